@@ -1,15 +1,11 @@
 """The AWS endpoint: finds out who calls which service, and hands the request on."""
 
-import json
-import logging
 import re
-import socket
 import time
 from collections.abc import Callable
 from xml.sax.saxutils import escape
 
 from werkzeug import Request, Response
-from werkzeug.serving import make_server
 
 from firstup_sandbox.aws.calls import AwsError, Scope
 from firstup_sandbox.aws.eks.model import REVIEW_PATH
@@ -19,6 +15,7 @@ from firstup_sandbox.aws.load_balancers import LoadBalancers
 from firstup_sandbox.aws.route53 import Route53
 from firstup_sandbox.aws.sts import Sts
 from firstup_sandbox.cloud import faults
+from firstup_sandbox.cloud.web import json_response
 from firstup_sandbox.cloud.world import World
 
 _CREDENTIAL = re.compile(r"(?:Credential=|^)([^/\s]+)/\d{8}/([^/]+)/([^/]+)/aws4_request")
@@ -43,11 +40,6 @@ class AwsApi:
             "sts": Sts(world).answer,
         }
         self._noted: set[tuple[str, str]] = set()
-
-    def serve(self, listener: socket.socket) -> None:
-        logging.getLogger("werkzeug").setLevel(logging.ERROR)
-        host, port = listener.getsockname()
-        make_server(host, port, Request.application(self.answer), threaded=True, fd=listener.fileno()).serve_forever()
 
     def answer(self, request: Request) -> Response:
         if request.path.startswith(REVIEW_PATH):
@@ -84,8 +76,8 @@ def _error_of(fault: faults.Fault, service: str) -> AwsError:
 
 def _refusal(service: str, error: AwsError) -> Response:
     if service in ("eks", "kms", "logs"):
-        body = json.dumps({"__type": error.code, "message": str(error)})
-        return Response(body, error.status, {"x-amzn-ErrorType": error.code}, "application/json")
+        fields = {"__type": error.code, "message": str(error)}
+        return json_response(fields, error.status, {"x-amzn-ErrorType": error.code})
     detail = f"<Error><Code>{error.code}</Code><Message>{escape(str(error))}</Message></Error>"
     body = (
         f"<Response><Errors>{detail}</Errors></Response>"

@@ -33,6 +33,14 @@ class Emulated:
         self.fleet = Fleet(world)
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._lock = threading.Lock()  # moto's backends are not thread-safe.
+        self._follow_ups: dict[str, Callable[[Scope, dict[str, Any]], None]] = {
+            "CreateNatGateway": self._start_nat,
+            "DeleteNatGateway": self._end_nat,
+            "CreateAccessKey": self._learn_key,
+            "CreateLaunchTemplate": moto_mends.drop_own_tags_from_template,
+            "RunInstances": self.fleet.launch,
+            "TerminateInstances": self.fleet.terminate,
+        }
 
     def answer(self, service: str, scope: Scope, request: Request) -> Response:
         body = request.get_data()
@@ -51,9 +59,9 @@ class Emulated:
             except ImportError as error:
                 message = f'The sandbox needs {error.name} for {service}. Run `pip install "moto[server]"`.'
                 raise AwsError(400, "UnsupportedOperation", message) from error
-            if response.status_code == 200 and (follow_up := _FOLLOW_UPS.get(action)):
+            if response.status_code == 200 and (follow_up := self._follow_ups.get(action)):
                 reply = xmltodict.parse(response.get_data())
-                follow_up(self, scope, reply[f"{action}Response"])
+                follow_up(scope, reply[f"{action}Response"])
                 response.set_data(xmltodict.unparse(reply))
         return response
 
@@ -85,34 +93,13 @@ class Emulated:
         def arrive() -> None:
             if nat.state == through:
                 self._world.journal.record(subject, to)
-                if to == "deleted":  # AWS frees the gateway's address, and moto does not.
-                    for address in nat.ec2_backend.addresses:
-                        if address.eni is nat._eni:
-                            nat.ec2_backend.disassociate_address(association_id=address.association_id)
+                if to == "deleted":
+                    moto_mends.free_nat_address(nat)
                 nat.state = to
 
         self._world.later(seconds, arrive)
-
-    def _launch(self, scope: Scope, reply: dict[str, Any]) -> None:
-        self.fleet.launch(scope, reply)
-
-    def _terminate(self, scope: Scope, reply: dict[str, Any]) -> None:
-        self.fleet.terminate(scope, reply)
-
-    def _mend_template(self, scope: Scope, reply: dict[str, Any]) -> None:
-        moto_mends.drop_own_tags_from_template(scope, reply)
 
     def _learn_key(self, scope: Scope, reply: dict[str, Any]) -> None:
         key = reply["CreateAccessKeyResult"]["AccessKey"]
         arn = f"arn:{scope.partition}:iam::{scope.account}:user/{key['UserName']}"
         self._world.keyring.add(Credentials(key["AccessKeyId"], key["SecretAccessKey"], arn))
-
-
-_FOLLOW_UPS = {
-    "CreateNatGateway": Emulated._start_nat,
-    "DeleteNatGateway": Emulated._end_nat,
-    "CreateAccessKey": Emulated._learn_key,
-    "CreateLaunchTemplate": Emulated._mend_template,
-    "RunInstances": Emulated._launch,
-    "TerminateInstances": Emulated._terminate,
-}

@@ -1,4 +1,4 @@
-"""Where moto's EC2 differs from AWS in a way that the real provider notices."""
+"""Where moto's EC2 differs from AWS in a way that a client notices."""
 
 import re
 from typing import Any
@@ -39,3 +39,16 @@ def renew_template_tags(scope: Scope) -> None:
     """moto would describe a launch template with the tags that it was made with."""
     for template in ec2_backends[scope.account][scope.region].launch_templates.values():
         template.tags = template.get_tags()
+
+
+def free_nat_address(nat: Any) -> None:
+    """moto would keep a deleted gateway's Elastic IP associated."""
+    for address in nat.ec2_backend.addresses:
+        if address.eni is nat._eni:
+            nat.ec2_backend.disassociate_address(association_id=address.association_id)
+
+
+def free_private_address(instance: Any) -> None:
+    """moto would keep a terminated instance's address taken."""
+    card = instance.nics[0]
+    card.subnet.del_subnet_ip(card.private_ip_address)

@@ -6,15 +6,14 @@ from typing import Any
 
 from moto.ec2.models import ec2_backends
 
+from firstup_sandbox.aws import moto_mends
 from firstup_sandbox.aws.calls import AwsError, Scope
-from firstup_sandbox.cloud.delays import Delay
+from firstup_sandbox.cloud import delays
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.hosts.host import Host
 from firstup_sandbox.hosts.network import Network
 from firstup_sandbox.launch.errands import fetch_host_programs
 
-# An instance is `running` well before its sshd answers.
-_BOOT = Delay(20, 35, 60)
 _WATCH_SECONDS = 5
 
 
@@ -37,8 +36,7 @@ class Fleet:
 
     def terminate(self, scope: Scope, reply: dict[str, Any]) -> None:
         for identifier in _instance_ids(reply):
-            card = ec2_backends[scope.account][scope.region].get_instance(identifier).nics[0]
-            card.subnet.del_subnet_ip(card.private_ip_address)  # moto would keep the address taken.
+            moto_mends.free_private_address(ec2_backends[scope.account][scope.region].get_instance(identifier))
             with self._lock:
                 if host := self._hosts.pop(identifier, None):
                     host.stop()
@@ -57,7 +55,7 @@ class Fleet:
             # moto's public addresses are someone's real ones.
             instance.nics[0].public_ip = next(self._public)
             addresses.append(instance.public_ip)
-        seconds = world.draw(_BOOT, subject)
+        seconds = world.draw(delays.HOST_BOOT, subject)
         world.journal.record(subject, "running", delay=seconds, address=instance.private_ip)
 
         def boot() -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from firstup_sandbox.kube.client import MERGE_PATCH, KubeClient, Object
+from firstup_sandbox.kube.client import KubeClient, Object
 from firstup_sandbox.kube.mirror import Mirror
 from firstup_sandbox.kube.status import is_ready, running_pods
 
@@ -22,4 +22,4 @@ def issuer_chores(client: KubeClient, mirror: Mirror) -> Iterator[partial[Object
 
 def _accept(client: KubeClient, issuer: Object) -> Object:
     ready = {"type": "Ready", "status": "True", "reason": "IsReady"}
-    return client.request("PATCH", f"{client.path_of(issuer)}/status", {"status": {"conditions": [ready]}}, MERGE_PATCH)
+    return client.patch(f"{client.path_of(issuer)}/status", {"status": {"conditions": [ready]}})

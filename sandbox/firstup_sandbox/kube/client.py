@@ -13,7 +13,6 @@ import urllib3
 from firstup_sandbox.kube import restarts
 
 Object = dict[str, Any]
-MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 UNREACHABLE, UNKNOWN_KIND = 0, -1
 
@@ -50,6 +49,9 @@ class KubeClient:
             if error.status == HTTPStatus.NOT_FOUND:
                 return None
             raise
+
+    def patch(self, path: str, changes: Object) -> Object:
+        return self.request("PATCH", path, changes, "application/merge-patch+json")
 
     def is_ready(self) -> bool:
         return self._send("GET", "/readyz").data == b"ok"

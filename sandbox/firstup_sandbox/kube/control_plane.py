@@ -20,6 +20,7 @@ from firstup_sandbox.cloud.clock import POLL_SECONDS
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.kube import admission, restarts
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
+from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.kube.pki import write_pki
 from firstup_sandbox.kube.pod_webhooks import PodWebhooks
 
@@ -181,12 +182,4 @@ class ControlPlane:
             time.sleep(POLL_SECONDS)
 
     def _write_kubeconfig(self, name: str, cluster: Object, user: Object) -> None:
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": name,
-            "clusters": [{"name": name, "cluster": cluster}],
-            "users": [{"name": name, "user": user}],
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-        }
-        (self._folder / name).write_text(json.dumps(config))
+        (self._folder / name).write_text(json.dumps(one_context(name, cluster, user)))

@@ -15,7 +15,7 @@ from firstup_sandbox.cloud.clock import POLL_SECONDS
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.kube.backlog import backlog
 from firstup_sandbox.kube.cert_manager import issuer_chores
-from firstup_sandbox.kube.client import MERGE_PATCH, STRATEGIC_PATCH, KubeClient, KubeError, Object
+from firstup_sandbox.kube.client import STRATEGIC_PATCH, KubeClient, KubeError, Object
 from firstup_sandbox.kube.mirror import Mirror
 from firstup_sandbox.kube.status import daemon_sets_of, is_ready, is_terminating
 
@@ -149,9 +149,9 @@ class Kubelets:
         name, version = node["metadata"]["name"], node["metadata"]["resourceVersion"]
         taints = [taint for taint in node["spec"].get("taints", []) if taint["key"] != _NOT_READY]
         lift = {"metadata": {"resourceVersion": version}, "spec": {"taints": taints}}
-        self._client.request("PATCH", f"/api/v1/nodes/{name}", lift, MERGE_PATCH)
+        self._client.patch(f"/api/v1/nodes/{name}", lift)
         ready = _condition("Ready", True, reason="KubeletReady", message="kubelet is posting ready status")
-        self._client.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": [ready]}}, MERGE_PATCH)
+        self._client.patch(f"/api/v1/nodes/{name}/status", {"status": {"conditions": [ready]}})
         self._world.journal.record(f"node/{self._cluster}/{name}", "Ready")
 
     def _run_pod(self, pod: Object, machine: Machine, ready: bool) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from firstup_sandbox.accounts import ACCOUNT
 from firstup_sandbox.cloud.journal import INERT
+from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.layout import DEFAULT_REGION
 from firstup_sandbox.plugins.provider import Call, Handler, Launch, Provider
 from firstup_sandbox.plugins.values import UNKNOWN, Properties, pick
@@ -93,12 +94,5 @@ def _invent(name: str, annotation: str, resource_type: str, resource_id: str) ->
 
 
 def _kubeconfig(server: str) -> Properties:
-    config = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": "inert",
-        "clusters": [{"name": "inert", "cluster": {"server": server}}],
-        "contexts": [{"name": "inert", "context": {"cluster": "inert", "user": "inert"}}],
-        "users": [{"name": "inert", "user": {"token": "inert"}}],
-    }
+    config = one_context("inert", {"server": server}, {"token": "inert"})
     return {"configFile": json.dumps(config), "host": server, "token": "inert", "clusterCaCertificate": ""}

@@ -1,16 +1,14 @@
 """The Scaleway endpoint: checks the key, and hands the request to its operation."""
 
 import json
-import logging
 import re
-import socket
 import threading
 from urllib.parse import unquote
 
 from werkzeug import Request, Response
-from werkzeug.serving import make_server
 
 from firstup_sandbox.cloud import faults
+from firstup_sandbox.cloud.web import json_response, route_pattern
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.scaleway import domains, gateways, networks
 from firstup_sandbox.scaleway.kapsule import balancers, clusters, pools
@@ -18,7 +16,7 @@ from firstup_sandbox.scaleway.kapsule.model import REVIEW_PATH, Cluster
 from firstup_sandbox.scaleway.model import Call, Json, Operation, ScalewayError, Thing, invalid
 
 _ROUTES: list[tuple[re.Pattern[str], Operation]] = [
-    (re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", route)), operation)
+    (route_pattern(route), operation)
     for module in (balancers, clusters, domains, gateways, networks, pools)
     for route, operation in module.ROUTES.items()
 ]
@@ -31,23 +29,18 @@ class ScalewayApi:
         self._things: dict[str, Thing] = {}
         self._lock = threading.Lock()
 
-    def serve(self, listener: socket.socket) -> None:
-        logging.getLogger("werkzeug").setLevel(logging.ERROR)
-        host, port = listener.getsockname()
-        make_server(host, port, Request.application(self.answer), threaded=True, fd=listener.fileno()).serve_forever()
-
     def answer(self, request: Request) -> Response:
         if isinstance(cluster := self._things.get(request.path.removeprefix(REVIEW_PATH)), Cluster):
-            return _json(cluster.review(request.get_json()))
+            return json_response(cluster.review(request.get_json()))
         if fault := faults.strike(self._world, "scaleway", request):
             status, message = (429, "too many requests") if fault == "throttled" else (503, "service unavailable")
-            return _json({"message": message}, status, {"Retry-After": "1"})
+            return json_response({"message": message}, status, {"Retry-After": "1"})
         try:
             with self._lock:
                 body = self._operate(request)
-                return Response(status=204) if body is None else _json(body)
+                return Response(status=204) if body is None else json_response(body)
         except ScalewayError as error:
-            return _json(error.body, error.status)
+            return json_response(error.body, error.status)
 
     def _operate(self, request: Request) -> Json | None:
         key = request.headers.get("X-Auth-Token", "")
@@ -62,7 +55,3 @@ class ScalewayApi:
                 path = {name: unquote(value) for name, value in match.groupdict().items()}
                 return operation(Call(self._world, self._things, key, path, given))
         raise ScalewayError(501, "not_implemented", f"The sandbox does not model {request.method} {request.path}.")
-
-
-def _json(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(json.dumps(body), status, headers, mimetype="application/json")

@@ -13,7 +13,7 @@ from firstup_sandbox.aws.eks import pod_rights, prerequisites
 from firstup_sandbox.aws.eks.balancer_claims import Claim, Controller
 from firstup_sandbox.aws.eks.model import Cluster
 from firstup_sandbox.cloud import delays
-from firstup_sandbox.kube.client import MERGE_PATCH, Object
+from firstup_sandbox.kube.client import Object
 from firstup_sandbox.kube.kubelets import Chore
 from firstup_sandbox.kube.status import APP_LABEL, has_labels, is_terminating, running_pods
 
@@ -162,7 +162,7 @@ class Balancers:
 
     def _patch(self, item: Object, part: str, patch: Object) -> None:
         admin = self._cluster.control_plane.admin
-        admin.request("PATCH", admin.path_of(item) + part, patch, MERGE_PATCH)
+        admin.patch(admin.path_of(item) + part, patch)
 
     def _subject(self, item: Object) -> str:
         metadata = item["metadata"]

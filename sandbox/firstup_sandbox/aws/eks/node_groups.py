@@ -11,7 +11,7 @@ from firstup_sandbox.aws.calls import Json
 from firstup_sandbox.aws.eks import access, machines, prerequisites
 from firstup_sandbox.aws.eks.model import Call, Cluster, NodeGroup, find, invalid, minor, require_new
 from firstup_sandbox.cloud import delays
-from firstup_sandbox.kube.client import MERGE_PATCH, KubeError
+from firstup_sandbox.kube.client import KubeError
 
 _LONGEST_NAME = 63
 
@@ -86,7 +86,7 @@ def update_nodegroup_config(call: Call) -> Json:
         patch = {"metadata": {"labels": label_patch}, "spec": {"taints": machines.kubernetes_taints(changes["taints"])}}
         for name in group.nodes if labels or taints else ():
             with contextlib.suppress(KubeError):  # The user may have deleted the Node.
-                cluster.control_plane.admin.request("PATCH", f"/api/v1/nodes/{name}", patch, MERGE_PATCH)
+                cluster.control_plane.admin.patch(f"/api/v1/nodes/{name}", patch)
         return _resize(cluster, group)
 
     grows = changes["scalingConfig"]["desiredSize"] > len(group.nodes)

@@ -1,7 +1,6 @@
 """Routes EKS requests by botocore's own model of the API."""
 
 import json
-import re
 import threading
 from collections import defaultdict
 from urllib.parse import unquote
@@ -22,6 +21,7 @@ from firstup_sandbox.aws.eks import (
     tags,
 )
 from firstup_sandbox.aws.eks.model import REVIEW_PATH, Call, Cluster, invalid
+from firstup_sandbox.cloud.web import json_response, route_pattern
 from firstup_sandbox.cloud.world import World
 
 _OPERATION_MODULES = (access, addons, clusters, fargate_profiles, node_groups, pod_identity, tags)
@@ -34,7 +34,7 @@ class EksService:
         self._lock = threading.Lock()
         model = service_model("eks")
         self._routes = [
-            (re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", operation.http["requestUri"])), operation)
+            (route_pattern(operation.http["requestUri"]), operation)
             for operation in map(model.operation_model, model.operation_names)
         ]
         world.names.add_zone(clusters.ZONE, negative_ttl=900)
@@ -45,13 +45,14 @@ class EksService:
         if (handler := next(filter(None, handlers), None)) is None:
             raise AwsError(400, "InvalidRequestException", f"The sandbox does not model eks:{name}.")
         with self._lock:
-            return _json(handler(Call(self._world, scope, parameters, self._clusters[scope.account, scope.region])))
+            call = Call(self._world, scope, parameters, self._clusters[scope.account, scope.region])
+            return json_response(handler(call))
 
     def review(self, request: Request) -> Response:
         """Answer an API server's webhook."""
         host = request.path.removeprefix(REVIEW_PATH)
         cluster = next((each for each in self._all() if each.control_plane.host == host), None)
-        return _json(authenticator.review(cluster, request.get_json())) if cluster else Response(status=404)
+        return json_response(authenticator.review(cluster, request.get_json())) if cluster else Response(status=404)
 
     def user_of(self, resource_id: str) -> str | None:
         for cluster in self._all():
@@ -81,7 +82,3 @@ class EksService:
                     raise invalid(f"Missing required parameters: {', '.join(sorted(missing))}")
                 return operation.name, parameters
         raise AwsError(404, "UnknownOperationException", f"EKS has no operation at {request.method} {path}.")
-
-
-def _json(body: Json) -> Response:
-    return Response(json.dumps(body), mimetype="application/json")

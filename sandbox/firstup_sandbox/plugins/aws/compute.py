@@ -1,6 +1,5 @@
 """Security groups and launch templates."""
 
-from types import MappingProxyType
 from typing import Any
 
 from firstup_sandbox.plugins.aws.ec2 import Ec2Resource
@@ -18,7 +17,7 @@ class SecurityGroup(Ec2Resource):
     type, noun, named_by = "aws:ec2/securityGroup:SecurityGroup", "security-group", "name"
     replaced_on = ("name", "namePrefix", "description", "vpcId")
     computed = ("arn", "ownerId", "vpcId")
-    defaults = MappingProxyType({"description": "Managed by Pulumi"})
+    defaults = {"description": "Managed by Pulumi"}
     minutes = (10, 10, 15)
 
     def create(self) -> str:

@@ -1,7 +1,5 @@
 """Who may use a cluster, and which pods get a role. None of these waits for its effect, as on AWS."""
 
-from types import MappingProxyType
-
 from firstup_sandbox.plugins.aws.eks import EksResource
 from firstup_sandbox.plugins.aws.resource import timestamp
 from firstup_sandbox.plugins.values import Properties, pick
@@ -11,7 +9,7 @@ class AccessEntry(EksResource):
     type, id_parts, arn_output = "aws:eks/accessEntry:AccessEntry", ("clusterName", "principalArn"), "accessEntryArn"
     replaced_on = ("clusterName", "principalArn", "type")
     computed = ("accessEntryArn", "createdAt", "modifiedAt", "userName", "kubernetesGroups")
-    defaults = MappingProxyType({"type": "STANDARD"})
+    defaults = {"type": "STANDARD"}
 
     def create(self) -> str:
         self.api.create_access_entry(**pick(self.inputs, *self.replaced_on), **self._identity(), **self.tagging)

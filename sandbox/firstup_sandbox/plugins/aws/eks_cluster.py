@@ -1,7 +1,5 @@
 """aws.eks.Cluster."""
 
-from types import MappingProxyType
-
 from firstup_sandbox.plugins.aws.eks import SlowEksResource
 from firstup_sandbox.plugins.aws.resource import timestamp
 from firstup_sandbox.plugins.values import Properties, dig, pick
@@ -23,7 +21,7 @@ class Cluster(SlowEksResource):
         *("vpcConfig.clusterSecurityGroupId", "vpcConfig.vpcId", "accessConfig.authenticationMode"),
         *("kubernetesNetworkConfig.ipFamily", "kubernetesNetworkConfig.serviceIpv4Cidr"),
     )
-    defaults = MappingProxyType({"bootstrapSelfManagedAddons": True})
+    defaults = {"bootstrapSelfManagedAddons": True}
     minutes = (30, 60, 15)
 
     def create(self) -> str:

@@ -1,7 +1,6 @@
 """Roles, policies and OIDC providers."""
 
 import json
-from types import MappingProxyType
 from typing import Any, ClassVar
 
 from firstup_sandbox.plugins.aws.resource import Resource, capitalise, tag_list, timestamp, uncapitalise
@@ -32,7 +31,7 @@ class Role(IamResource):
     type, noun, id_parameter, named_by = "aws:iam/role:Role", "role", "RoleName", "name"
     replaced_on = ("name", "namePrefix", "path")
     computed = ("arn", "uniqueId", "createDate")
-    defaults = MappingProxyType({"path": "/", "maxSessionDuration": 3600})
+    defaults = {"path": "/", "maxSessionDuration": 3600}
 
     def create(self) -> str:
         self.api.create_role(
@@ -128,7 +127,7 @@ class Policy(IamResource):
     type, noun, id_parameter, named_by = "aws:iam/policy:Policy", "policy", "PolicyArn", "name"
     replaced_on = ("name", "namePrefix", "path", "description")
     computed = ("arn", "policyId")
-    defaults = MappingProxyType({"path": "/"})
+    defaults = {"path": "/"}
 
     def create(self) -> str:
         reply = self.api.create_policy(

@@ -1,7 +1,5 @@
 """KMS keys."""
 
-from types import MappingProxyType
-
 from firstup_sandbox.plugins.aws.resource import Resource, capitalise, uncapitalise
 from firstup_sandbox.plugins.values import Properties, pick
 
@@ -10,7 +8,7 @@ class Key(Resource):
     type, service = "aws:kms/key:Key", "kms"
     replaced_on = ("keyUsage", "customerMasterKeySpec", "multiRegion")
     computed = ("arn", "keyId", "description")
-    defaults = MappingProxyType({"enableKeyRotation": False, "deletionWindowInDays": 30})
+    defaults = {"enableKeyRotation": False, "deletionWindowInDays": 30}
 
     def create(self) -> str:
         given = capitalise(pick(self.inputs, "description", "policy", *self.replaced_on))

@@ -38,7 +38,7 @@ class LoadBalancer(_Elb):
     type, named_by = "aws:lb/loadBalancer:LoadBalancer", "name"
     replaced_on = ("name", "namePrefix", "internal", "loadBalancerType")
     computed = ("arn", "dnsName", "zoneId", "vpcId")
-    defaults = {"loadBalancerType": "application", "internal": False}  # noqa: RUF012
+    defaults = {"loadBalancerType": "application", "internal": False}
     minutes = (10, 10, 10)
 
     def create(self) -> str:
@@ -89,7 +89,7 @@ class TargetGroup(_Elb):
     type, named_by = "aws:lb/targetGroup:TargetGroup", "name"
     replaced_on = ("name", "namePrefix", "port", "protocol", "vpcId", "targetType", "ipAddressType")
     computed = ("arn",)
-    defaults = {"targetType": "instance"}  # noqa: RUF012
+    defaults = {"targetType": "instance"}
 
     def create(self) -> str:
         given = capitalise(pick(self.inputs, "name", "port", "protocol", "vpcId", "targetType"))
@@ -149,7 +149,7 @@ class Listener(_Elb):
     type = "aws:lb/listener:Listener"
     replaced_on = ("loadBalancerArn",)
     computed = ("arn",)
-    defaults = {"protocol": "HTTP"}  # noqa: RUF012
+    defaults = {"protocol": "HTTP"}
     minutes = (5, 5, 20)
 
     @property

@@ -1,7 +1,5 @@
 """VPCs, subnets and their gateways."""
 
-from types import MappingProxyType
-
 from firstup_sandbox.plugins.aws.ec2 import Ec2Resource
 from firstup_sandbox.plugins.aws.resource import capitalise, uncapitalise
 from firstup_sandbox.plugins.values import Properties, pick
@@ -11,7 +9,7 @@ class Vpc(Ec2Resource):
     type, noun = "aws:ec2/vpc:Vpc", "vpc"
     replaced_on = ("cidrBlock",)
     computed = ("arn", "ownerId", "defaultSecurityGroupId", "mainRouteTableId", "defaultRouteTableId")
-    defaults = MappingProxyType({"enableDnsSupport": True, "enableDnsHostnames": False})
+    defaults = {"enableDnsSupport": True, "enableDnsHostnames": False}
 
     def create(self) -> str:
         return str(self.api.create_vpc(**capitalise(pick(self.inputs, "cidrBlock")), **self.tagging)["Vpc"]["VpcId"])
@@ -43,7 +41,7 @@ class Subnet(Ec2Resource):
     type, noun = "aws:ec2/subnet:Subnet", "subnet"
     replaced_on = ("vpcId", "cidrBlock", "availabilityZone", "availabilityZoneId")
     computed = ("arn", "ownerId", "availabilityZone", "availabilityZoneId")
-    defaults = MappingProxyType({"mapPublicIpOnLaunch": False})
+    defaults = {"mapPublicIpOnLaunch": False}
 
     def create(self) -> str:
         given = capitalise(pick(self.inputs, *self.replaced_on))
@@ -113,7 +111,7 @@ class NatGateway(Ec2Resource):
     type, noun = "aws:ec2/natGateway:NatGateway", "natgateway"
     replaced_on = ("subnetId", "allocationId", "connectivityType", "privateIp")
     computed = ("publicIp", "privateIp", "networkInterfaceId")
-    defaults = MappingProxyType({"connectivityType": "public"})
+    defaults = {"connectivityType": "public"}
     minutes = (10, 10, 30)
 
     def create(self) -> str:

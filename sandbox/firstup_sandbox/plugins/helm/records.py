@@ -8,7 +8,7 @@ from typing import Self
 
 import yaml
 
-from firstup_sandbox.kube.client import MERGE_PATCH, KubeClient, Object
+from firstup_sandbox.kube.client import KubeClient, Object
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,4 +49,4 @@ class Revision:
         self.release["info"] |= {"status": "failed", "description": reason}
         packed = base64.b64encode(gzip.compress(json.dumps(self.release).encode())).decode()
         patch = {"metadata": {"labels": {"status": "failed"}}, "stringData": {"release": packed}}
-        client.request("PATCH", self.path, patch, MERGE_PATCH)
+        client.patch(self.path, patch)

@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 from firstup_sandbox.kube.client import UNREACHABLE, KubeClient, KubeError, Object
+from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.plugins.provider import Launch
 from firstup_sandbox.plugins.values import Properties
 
@@ -62,12 +63,7 @@ class UserClient(KubeClient):
         if self._login and self._launch.world.clock.now() - self._logged_in_at > _RENEW_SECONDS:
             self._cached = None
         user = {key: value for key, value in self._target.user.items() if key != "exec"}
-        return {
-            "current-context": "target",
-            "contexts": [{"name": "target", "context": {"cluster": "target", "user": "target"}}],
-            "clusters": [{"name": "target", "cluster": self._target.cluster}],
-            "users": [{"name": "target", "user": {**user, "token": self._current_token()}}],
-        }
+        return one_context("target", self._target.cluster, {**user, "token": self._current_token()})
 
     def request(
         self, method: str, path: str, body: Object | None = None, content_type: str = "application/json"

@@ -37,7 +37,7 @@ class Record(Resource):
     plain = ("ttl", "data")
     replaced_on = ("name", "type")
     computed = ("fqdn",)
-    defaults = {"ttl": 3600, "name": ""}  # noqa: RUF012
+    defaults = {"ttl": 3600, "name": ""}
     is_named = False
     minutes = 5
 

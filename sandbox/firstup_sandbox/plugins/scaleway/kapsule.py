@@ -21,7 +21,7 @@ class Cluster(Resource):
     plain = ("name", "tags", "type", "description", "cni", "podCidr", "serviceCidr", "featureGates", "admissionPlugins")
     replaced_on = ("cni", "podCidr", "serviceCidr", "serviceDnsIp", "privateNetworkId")
     computed = ("apiserverUrl", "wildcardDns", "kubeconfigs", "status", "type", "podCidr", "serviceCidr")
-    defaults = {"upgradePools": True}  # noqa: RUF012
+    defaults = {"upgradePools": True}
     minutes = 15
 
     def check(self, call: Call) -> Properties:
@@ -94,7 +94,7 @@ class Pool(Resource):
         *("rootVolumeType", "rootVolumeSizeInGb", "publicIpDisabled"),
     )
     computed = ("nodes", "status", "currentSize", "version", "zone", "minSize", "maxSize", "rootVolumeType")
-    defaults = {"waitForPoolReady": True, "autoscaling": False, "autohealing": False}  # noqa: RUF012
+    defaults = {"waitForPoolReady": True, "autoscaling": False, "autohealing": False}
     minutes = 30
 
     def body(self, inputs: Properties) -> Properties:

@@ -55,7 +55,7 @@ class GatewayNetwork(Resource):
     plain = ("enableMasquerade",)
     replaced_on = ("gatewayId", "privateNetworkId")
     computed = ("status",)
-    defaults = {"enableMasquerade": True}  # noqa: RUF012
+    defaults = {"enableMasquerade": True}
     is_named = False
 
     def body(self, inputs: Properties) -> Properties:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from firstup_sandbox.cloud import delays
-from firstup_sandbox.kube.client import MERGE_PATCH, Object
+from firstup_sandbox.kube.client import Object
 from firstup_sandbox.kube.kubelets import Chore
 from firstup_sandbox.kube.status import is_terminating
 from firstup_sandbox.scaleway.kapsule.model import Cluster
@@ -75,7 +75,7 @@ class _Controller:
 
     def _patch(self, service: Object, part: str, patch: Object) -> None:
         path = "/api/v1/namespaces/{namespace}/services/{name}".format(**service["metadata"])
-        self._cluster.control_plane.admin.request("PATCH", path + part, patch, MERGE_PATCH)
+        self._cluster.control_plane.admin.patch(path + part, patch)
 
     def _name(self, service: Object) -> str:
         return f"{self._cluster.id}_{service['metadata']['uid']}"

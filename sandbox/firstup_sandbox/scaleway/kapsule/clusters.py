@@ -10,6 +10,7 @@ from firstup_sandbox.cloud import delays
 from firstup_sandbox.dns import zones
 from firstup_sandbox.dns.changes import spread
 from firstup_sandbox.kube.control_plane import ControlPlane
+from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.kube.kubelets import Kubelets
 from firstup_sandbox.layout import SCALEWAY_URL
 from firstup_sandbox.scaleway import domains, networks
@@ -131,16 +132,9 @@ def delete_cluster(call: Call) -> Json:
 
 def get_kubeconfig(call: Call) -> Json:
     cluster: Cluster = call.find("cluster")
-    name, authority = cluster.name, base64.b64encode(cluster.control_plane.authority.encode()).decode()
+    authority = base64.b64encode(cluster.control_plane.authority.encode()).decode()
     server = {"server": cluster.data["cluster_url"], "certificate-authority-data": authority}
-    config = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": f"admin@{name}",
-        "clusters": [{"name": name, "cluster": server}],
-        "contexts": [{"name": f"admin@{name}", "context": {"cluster": name, "user": f"{name}-admin"}}],
-        "users": [{"name": f"{name}-admin", "user": {"token": cluster.token}}],
-    }
+    config = one_context(cluster.name, server, {"token": cluster.token})
     content = base64.b64encode(yaml.safe_dump(config).encode()).decode()
     return {"name": "kubeconfig.yaml", "content_type": "application/octet-stream", "content": content}
 

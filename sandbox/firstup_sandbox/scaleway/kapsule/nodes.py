@@ -9,7 +9,7 @@ import threading
 import uuid
 
 from firstup_sandbox.cloud import delays
-from firstup_sandbox.kube.client import MERGE_PATCH, KubeError
+from firstup_sandbox.kube.client import KubeError
 from firstup_sandbox.kube.kubelets import Machine
 from firstup_sandbox.scaleway import networks
 from firstup_sandbox.scaleway.kapsule.model import Cluster, Node, Pool
@@ -144,6 +144,4 @@ def _taints(pool: Pool) -> list[Json]:
 
 def _patch(pool: Pool, node: Node, part: str, patch: Json) -> None:
     with contextlib.suppress(KubeError):
-        pool.cluster.control_plane.admin.request(
-            "PATCH", f"/api/v1/nodes/{node.data['name']}{part}", patch, MERGE_PATCH
-        )
+        pool.cluster.control_plane.admin.patch(f"/api/v1/nodes/{node.data['name']}{part}", patch)
