@@ -1,11 +1,12 @@
 """Ordering that travels with a value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar, cast
 
 import pulumi
 
 T = TypeVar("T")
+Resources = Sequence[pulumi.Resource]
 
 
 def after(value: pulumi.Input[T], resources: Iterable[pulumi.Resource]) -> pulumi.Output[T]:

@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -32,6 +33,12 @@ def install_advice(extra: str) -> str:
     if line := requirement(extra):
         return f"Run: {shlex.join([*pip, line])}"
     return f"In a checkout of firstup, run: {shlex.join([*pip, f'.[{extra}]'])}"
+
+
+def shipped_project() -> Path:
+    """The folder with the program and its stacks: inside the package in a wheel, the root in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / "shipped" if (package / "shipped").is_dir() else package.parents[1]
 
 
 def _origin() -> dict[str, Any]:

@@ -11,6 +11,12 @@ from typing import Any
 import pulumi
 import yaml
 
+from firstup.errors import FirstupError
+
+NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}"
+"""Of a project or a stack."""
+NAME_RULE = "must be up to 100 letters, digits, `_`, `-` and `.`, and start with none of the last two."
+
 _EXTENSIONS = ("yaml", "yml", "json")
 
 
@@ -44,18 +50,38 @@ _Loader.add_constructor("!zero-led", lambda _loader, node: ZeroLed(node.value))
 class Project:
     folder: Path
     settings: dict[str, Any]
-    """Empty if there is no project here."""
+    """Empty if there is no project here, or its file cannot be read."""
 
     @classmethod
     def here(cls) -> "Project":
         start = Path.cwd()
-        found = (cls(folder, _read_or_empty(find_file(folder, "Pulumi"))) for folder in (start, *start.parents))
-        return next((project for project in found if project.settings), cls(start, {}))
+        file = next(filter(None, (find_file(folder, "Pulumi") for folder in (start, *start.parents))), None)
+        return cls(file.parent if file else start, _read_or_empty(file))
+
+    @classmethod
+    def required(cls) -> "Project":
+        """For a command, which has no use for a project that Pulumi would refuse."""
+        project = cls.here()
+        if not (file := find_file(project.folder, "Pulumi")):
+            raise FirstupError(
+                "there is no Pulumi.yaml here or above. Go to a project, or make one with `firstup init`."
+            )
+        if not project.language:
+            raise FirstupError(f"{file} is not a project that names a runtime. Mend it first.")
+        return project
+
+    @property
+    def language(self) -> Any:
+        runtime = self.settings.get("runtime")
+        return runtime.get("name") if isinstance(runtime, dict) else runtime
+
+    def runtime_option(self, name: str) -> Any:
+        runtime = self.settings.get("runtime")
+        return (runtime.get("options") or {}).get(name) if isinstance(runtime, dict) else None
 
     @property
     def virtualenv(self) -> Path | None:
-        runtime = self.settings.get("runtime")
-        given = (runtime.get("options") or {}).get("virtualenv") if isinstance(runtime, dict) else None
+        given = self.runtime_option("virtualenv")
         return self.folder / str(given) if given else None
 
     @property
@@ -67,6 +93,11 @@ class Project:
     @property
     def stacks_folder(self) -> Path:
         return self.folder / str(self.settings.get("stackConfigDir") or "")
+
+    @property
+    def stacks(self) -> list[str]:
+        """Those that have a file."""
+        return sorted({file.stem.removeprefix("Pulumi.") for file in self.stacks_folder.glob("Pulumi.*.y*ml")})
 
     def stack_file(self, stack: str) -> Path | None:
         return find_file(self.stacks_folder, f"Pulumi.{stack.rpartition('/')[2]}")

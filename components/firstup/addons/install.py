@@ -15,12 +15,10 @@ import pulumi_kubernetes as k8s
 
 from firstup.addons.catalog import CHARTS
 from firstup.addons.site import Job, Made, Site
-from firstup.edges import child_of
+from firstup.edges import Resources, child_of
 from firstup.gates.objects import CrdGate
 from firstup.gates.resource import DEFAULT_TIMEOUT, Gate
 from firstup.kube.objects import CUSTOM_WAVE, HELM_RELEASE, WORKLOAD_KINDS, Object, Ref, group_of, wave
-
-Resources = Sequence[pulumi.Resource]
 
 
 def custody(job: Job, site: Site, wait_for: Resources) -> Gate:

@@ -11,12 +11,10 @@ from pydantic import SecretStr
 
 import firstup_policies
 from firstup.errors import ConfigError
+from firstup.project import NAME, NAME_RULE
 from firstup.stack import cluster_from_description, read_description
 
 Program = Callable[[], object] | Mapping[str, Any]
-
-_NAME = r"\w[\w.-]{0,99}"
-_NAME_RULE = "must be up to 100 letters, digits, `_`, `-` and `.`, and start with none of the last two."
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +37,9 @@ class Definition:
     parallel: int | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
-        for key, pattern in (("name", f"({_NAME}/){{0,2}}{_NAME}"), ("project", _NAME)):
-            if not (isinstance(value := getattr(self, key), str) and re.fullmatch(pattern, value, re.ASCII)):
-                raise ConfigError.at(key, _NAME_RULE)
+        for key, pattern in (("name", f"({NAME}/){{0,2}}{NAME}"), ("project", NAME)):
+            if not (isinstance(value := getattr(self, key), str) and re.fullmatch(pattern, value)):
+                raise ConfigError.at(key, NAME_RULE)
         if not (self.program is None or callable(self.program) or isinstance(self.program, Mapping)):
             raise ConfigError.at("program", "must be a function, or a mapping with the keys of `firstup:cluster`.")
         if self.parallel is not None and (type(self.parallel) is not int or self.parallel < 1):

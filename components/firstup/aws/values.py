@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from firstup.spec import Input
-from firstup.spec.values import Text, Word, matching
+from firstup.spec.values import LowerCase, Text, Word, matching
 
 _MOST_TAGS = 45  # AWS allows 50, and EKS adds its own
 
@@ -34,3 +34,4 @@ Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=_MOST_TAGS)]]
 SubnetId = Annotated[str, matching(r"subnet-\w+", "a subnet's ID, like subnet-0a1b2c3d")]
 SubnetIds = Input[Annotated[list[Input[SubnetId]], Field(min_length=1), Distinct]]
 SecurityGroupIds = Input[list[Input[Annotated[str, matching(r"sg-\w+", "a security group's ID, like sg-0a1b2c3d")]]]]
+InstanceType = Annotated[str, LowerCase, matching(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", "an instance type, like m6i.large")]

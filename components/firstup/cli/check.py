@@ -5,7 +5,8 @@ import gc
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from firstup.cli.graph_files import FILE_HELP, read_graph, refusing, show
+from firstup.cli.failing import refusing
+from firstup.cli.files import FILE_HELP, read_graph, show
 
 if TYPE_CHECKING:
     from firstup_policies import Config, Report

@@ -1,6 +1,5 @@
 """`firstup demo`: a shipped stack, up and down, in a scratch folder beside the simulated cloud."""
 
-import json
 import shutil
 import sys
 import tempfile
@@ -9,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from firstup.cli.sandbox import SANDBOX_FAILED, require_sandbox_extra
+from firstup.cli.files import json_lines
+from firstup.cli.sandbox import SANDBOX_FAILED, require_sandbox_extra, run_in_sandbox
 from firstup.cli.timeline import print_timeline, read_timeline
 
 app = typer.Typer()
@@ -34,15 +34,11 @@ step pulumi destroy --yes --skip-preview --suppress-outputs
 """
 
 
-def shipped_project() -> Path:
-    """The folder with the program and its stacks: inside the package in a wheel, the root in a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "shipped" if (package / "shipped").is_dir() else package.parents[1]
-
-
 @app.command()
 def demo(stack: Annotated[str, typer.Option(help="Which of the shipped stacks to run.")] = "eks") -> None:
     """Bring a cluster up in one `pulumi up` on a simulated cloud, list its nodes and pods, and destroy it."""
+    from firstup.installation import shipped_project
+
     source = shipped_project()
     stacks = sorted(file.name.split(".")[1] for file in source.glob("Pulumi.*.yaml"))
     if stack not in stacks:
@@ -62,15 +58,10 @@ def demo(stack: Annotated[str, typer.Option(help="Which of the shipped stacks to
         for name in ("Pulumi.yaml", "__main__.py", f"Pulumi.{stack}.yaml"):
             shutil.copyfile(source / name, folder / name)
         sys.stdout.flush()
-        try:
-            status = firstup_sandbox.run(["sh", "-ec", _TOUR, "demo", stack], speed=_SPEED, journal=journal, cwd=folder)
-        except firstup_sandbox.SandboxError as error:
-            typer.echo(f"sandbox: {error}", err=True)
-            raise typer.Exit(SANDBOX_FAILED) from None
-        entries = [json.loads(line) for line in journal.read_text().splitlines()]
+        status = run_in_sandbox(["sh", "-ec", _TOUR, "demo", stack], speed=_SPEED, journal=journal, cwd=folder)
+        hazards = [entry for entry in json_lines(journal) if "hazard" in entry]
         timeline = None if status else read_timeline(folder / "events.jsonl", str(folder / "state.json"))
 
-    hazards = [entry for entry in entries if "hazard" in entry]
     for entry in hazards:
         typer.echo(f"hazard {entry['hazard']}: {entry['subject']}: {entry['event']}", err=True)
     if status or hazards:

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from firstup.cli.failing import refuse, refusing_errors
+from firstup.cli.failing import refusing
+from firstup.untrusted import printable
 
 app = typer.Typer()
 
@@ -27,15 +28,12 @@ def doctor(
     """Check a stack's engine, plugins, config, credentials and DNS. Exits 1 if `pulumi up` would fail."""
     from firstup.dns.probes.network import Network
     from firstup.doctor.examination import examine
-    from firstup.gates.host import printable
     from firstup.project import Project
 
-    with contextlib.chdir(cwd):
-        project = Project.here()
-    if not project.settings:
-        refuse("there is no readable Pulumi.yaml here or above. Go to a project, or make one with `firstup init`.")
+    with refusing(), contextlib.chdir(cwd):
+        project = Project.required()
     has_failed = False
-    with refusing_errors(), contextlib.chdir(project.folder):
+    with refusing(), contextlib.chdir(project.folder):
         for finding in examine(project, stack, Network()):
             has_failed |= finding.level == "failed"
             level = typer.style(finding.level.ljust(_LEVEL_WIDTH), fg=_COLOURS[finding.level])

@@ -12,13 +12,11 @@ from typing import Annotated
 
 import typer
 
-from firstup.cli.demo import shipped_project
 from firstup.cli.failing import refuse
 
 app = typer.Typer()
 
 _SCHEMA = "firstup.schema.json"
-_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 # A project of such a name would share its config's prefix with a provider or with Pulumi.
 _RESERVED_NAMES = ("aws", "kubernetes", "pulumi", "scaleway")
 
@@ -37,10 +35,10 @@ def init(
 ) -> None:
     """Write a Pulumi project for one cluster."""
     from firstup.optional import extra_for
-    from firstup.project import find_file
+    from firstup.project import NAME, NAME_RULE, find_file
 
-    if not re.fullmatch(_NAME, stack):
-        refuse("--stack takes up to 100 letters, digits, `_`, `-` and `.`, starting with a letter or digit.")
+    if not re.fullmatch(NAME, stack):
+        refuse(f"--stack {NAME_RULE}")
     extra = extra_for(cloud)
     assert extra
     files = _files(folder, cloud, stack, extra)
@@ -53,7 +51,7 @@ def init(
 
 
 def _files(folder: Path, cloud: str, stack: str, extra: str) -> dict[str, str]:
-    from firstup.installation import requirement
+    from firstup.installation import requirement, shipped_project
 
     source = shipped_project()
     name = re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(os.path.realpath(folder)).name).strip("_.-")[:90] or "cluster"

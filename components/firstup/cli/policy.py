@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from firstup.cli import check
-from firstup.cli.graph_files import FILE_HELP, read_graph, refusing, show
+from firstup.cli.failing import refusing
+from firstup.cli.files import FILE_HELP, read_graph, show
 
 app = typer.Typer()
 

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from firstup.cli.graph_files import show
-from firstup.cli.rehearsal.plan import MINUTES, SPEED, CannotRehearseError, Plan, require_project
+from firstup.cli.failing import CANNOT_RUN, refusing
+from firstup.cli.files import show
+from firstup.cli.rehearsal.plan import MINUTES, SPEED, Plan, require_project
 from firstup.cli.sandbox import require_sandbox_extra
+from firstup.untrusted import printable
 
 if TYPE_CHECKING:
     from firstup.cli.rehearsal.trial import Trial
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_BAD, _CANNOT, _INCOMPLETE = 1, 2, 3
+_BAD, _INCOMPLETE = 1, 3
 _MOST_JOBS_BY_DEFAULT = 4
 
 
@@ -49,17 +51,16 @@ def rehearse(
     Exits 0 if every run is clean, 1 if one is bad, 2 if it could not rehearse, and 3 if types were not modelled.
     """
     require_sandbox_extra()
-    from firstup_sandbox import SandboxError, ensure_programs
+    from firstup_sandbox import ensure_programs
 
     plan = Plan(stack, speed, timeout, parallel, tuple(allow_inert or ()))
-    records, status = Path(tempfile.mkdtemp(prefix="firstup-rehearsal-")), _CANNOT
+    records, status = Path(tempfile.mkdtemp(prefix="firstup-rehearsal-")), CANNOT_RUN
     try:
-        require_project(stack)
-        ensure_programs()
-        jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS_BY_DEFAULT)
-        status = _conclude(plan, *_run_all(plan, range(seed, seed + runs), jobs, records))
-    except (CannotRehearseError, SandboxError) as error:
-        typer.echo(_printable(f"error: {error}"), err=True)
+        with refusing():
+            require_project(stack)
+            ensure_programs()
+            jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS_BY_DEFAULT)
+            status = _conclude(plan, *_run_all(plan, range(seed, seed + runs), jobs, records))
     finally:
         if status != _BAD:
             shutil.rmtree(records)
@@ -96,11 +97,5 @@ def _conclude(plan: Plan, trials: list["Trial"], order: "Report") -> int:
         parts.append(f"The program's order has findings, {bearing}:\n{to_text(order)}")
     gaps = report.gaps(trials)
     for part in filter(None, [*parts, gaps, report.summary(plan, trials)]):
-        show(_printable(f"\n{part}"))
+        show(printable(f"\n{part}"))
     return _BAD if bad else _INCOMPLETE if gaps else 0
-
-
-def _printable(text: str) -> str:
-    from firstup_policies.reports.text import printable
-
-    return "\n".join(map(printable, text.expandtabs(2).split("\n")))

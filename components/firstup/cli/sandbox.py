@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -33,6 +33,16 @@ def require_sandbox_extra() -> None:
         raise typer.Exit(SANDBOX_FAILED)
 
 
+def run_in_sandbox(command: list[str], **options: Any) -> int:
+    import firstup_sandbox
+
+    try:
+        return firstup_sandbox.run(command, **options)
+    except firstup_sandbox.SandboxError as error:
+        typer.echo(f"sandbox: {error}", err=True)
+        raise typer.Exit(SANDBOX_FAILED) from None
+
+
 @app.command(context_settings={"allow_interspersed_args": False})
 def run(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND", help="The command and its arguments.")],
@@ -46,13 +56,6 @@ def run(
 ) -> None:
     """Run a command with real Pulumi and Kubernetes, and simulated clouds. Exits with the command's status."""
     require_sandbox_extra()
-    import firstup_sandbox
-
-    try:
-        status = firstup_sandbox.run(
-            command, speed=speed, seed=seed, hostile=hostile, lagging=lag or (), journal=journal
-        )
-    except firstup_sandbox.SandboxError as error:
-        typer.echo(f"sandbox: {error}", err=True)
-        raise typer.Exit(SANDBOX_FAILED) from None
-    raise typer.Exit(status)
+    raise typer.Exit(
+        run_in_sandbox(command, speed=speed, seed=seed, hostile=hostile, lagging=lag or (), journal=journal)
+    )

@@ -1,15 +1,15 @@
 """`firstup timeline`: where a deployment's time went."""
 
-import json
+import itertools
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from firstup.cli.graph_files import refusing, show
+from firstup.cli.failing import refuse, refusing
+from firstup.cli.files import json_lines, show
 
 if TYPE_CHECKING:
     from firstup.timeline import Timeline
@@ -36,7 +36,7 @@ def timeline(
         try:
             html.write_text(to_html(found, title=title), encoding="utf-8")
         except OSError as error:
-            _refuse(html, f"it cannot be written: {error.strerror}. Check the path.")
+            refuse(f"it cannot be written: {error.strerror}. Check the path.", html)
     print_timeline(found, all_steps=all_steps)
 
 
@@ -45,11 +45,14 @@ def read_timeline(file: Path, state_file: str | None) -> "Timeline":
 
     state = _read_state(state_file) if state_file else None
     try:
-        return from_events(_events(file), state)
+        events = json_lines(file)
+        return from_events(itertools.chain([next(events)], events), state)
+    except StopIteration:
+        refuse(f"it is empty. {_HOW}", file)
     except OSError as error:
-        _refuse(file, f"it cannot be read: {error.strerror}. Check the path.")
+        refuse(f"it cannot be read: {error.strerror}. Check the path.", file)
     except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError):
-        _refuse(file, f"it is not a Pulumi event log. {_HOW}")
+        refuse(f"it is not a Pulumi event log. {_HOW}", file)
 
 
 def print_timeline(found: "Timeline", *, all_steps: bool = False) -> None:
@@ -58,21 +61,6 @@ def print_timeline(found: "Timeline", *, all_steps: bool = False) -> None:
     text = to_text(found, width=min(shutil.get_terminal_size((100, 24)).columns, _WIDEST), all_steps=all_steps)
     is_unicode = (sys.stdout.encoding or "utf").lower().startswith("utf")
     show(text if is_unicode else text.replace(WORK, "#").replace(GATE, "~"))
-
-
-def _events(file: Path) -> Iterator[Any]:
-    count = 0
-    with file.open("rb") as lines:
-        for line in filter(bytes.strip, lines):
-            try:
-                yield json.loads(line)
-            except ValueError:
-                # A running or killed engine leaves half a line at the end.
-                if line.endswith(b"\n") or not count:
-                    raise
-            count += 1
-    if not count:
-        _refuse(file, f"it is empty. {_HOW}")
 
 
 def _read_state(file: str) -> dict[str, Any]:
@@ -84,10 +72,3 @@ def _read_state(file: str) -> dict[str, Any]:
             raise InputError("it is not a stack's state. Write it with: pulumi stack export > FILE")
         graph_of(state)  # Refuses malformed edges.
     return state
-
-
-def _refuse(file: Path, cause: str) -> NoReturn:
-    from firstup.timeline.words import inert
-
-    typer.echo(inert(f"error: {file}: {cause}"), err=True)
-    raise typer.Exit(2)

@@ -14,20 +14,19 @@ import typer
 import yaml
 
 import firstup
-from firstup.cli.failing import refuse, refusing_errors
+from firstup.cli.failing import refuse, refusing
 from firstup.errors import ConfigError, Problem
-from firstup.gates.host import printable
 from firstup.gates.kinds import KINDS
 from firstup.gates.loop import Clock, Outcome, wait_until
 from firstup.gates.probes import Job
 from firstup.gates.status import Failed, Ready
 from firstup.offline import evaluate
 from firstup.optional import load
+from firstup.untrusted import printable
 
 READY, TIMED_OUT, FAILED, INTERRUPTED = 0, 1, 3, 130
 
 _STANDARD_INPUT = "-"
-_RESUME = " Then run `pulumi up`"
 
 
 def wait_in_cluster(gate: str, name: str, kubeconfig: str | None, context: str | None, **arguments: Any) -> NoReturn:
@@ -48,7 +47,7 @@ def wait_for(gate: str, name: str, access: tuple[str, str | None] | None = None,
         cluster = {"cluster": firstup.ClusterAccess.from_kubeconfig(*access)} if access else {}
         getattr(firstup, gate)(name, **cluster, **{key: value for key, value in arguments.items() if value is not None})
 
-    with refusing_errors():
+    with refusing():
         try:
             props = evaluate(declare).inputs[-1]
         except ConfigError as error:
@@ -56,7 +55,7 @@ def wait_for(gate: str, name: str, access: tuple[str, str | None] | None = None,
             raise ConfigError(problems) from None
         outcome = _run(props)
     is_ready = isinstance(outcome.last, Ready)
-    typer.echo(printable(outcome.explain(name).partition(_RESUME)[0]), err=not is_ready)
+    typer.echo(printable(outcome.explain(name, command=None)), err=not is_ready)
     if is_ready or outcome.was_cancelled:
         raise typer.Exit(READY if is_ready else INTERRUPTED)
     raise typer.Exit(FAILED if isinstance(outcome.last, Failed) else TIMED_OUT)

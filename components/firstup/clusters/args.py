@@ -17,6 +17,7 @@ MOST_POOLS = 100
 _MOST_ADDONS = 200
 _MOST_TAINTS = 50
 MOST_NODES = 5000  # what Kubernetes supports
+NEEDS_THE_API = "needs the Kubernetes API, which `endpoint.reachable` rules out. Make it `owner: external`."
 _DEFAULT_SIZE = 2
 _SKIP_ANNOTATIONS = {f"controlplane.cluster.x-k8s.io/skip-{name}": name for name in ("coredns", "kube-proxy")}
 

@@ -1,6 +1,6 @@
 """The face that all clusters share, and the end of their order: add-ons, the teardown gate, the provider."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import pulumi
@@ -11,10 +11,8 @@ from firstup.addons.component import Addon
 from firstup.addons.plan import Step
 from firstup.addons.site import Site
 from firstup.clusters.args import ClusterArgs, TeardownArgs
-from firstup.edges import after, child_of
+from firstup.edges import Resources, after, child_of
 from firstup.gates.resource import Gate
-
-Resources = Sequence[pulumi.Resource]
 
 
 class Cluster(pulumi.ComponentResource):

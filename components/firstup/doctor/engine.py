@@ -59,9 +59,7 @@ def list_stacks() -> Stacks:
 
 def check_python(project: Project, packages: Sequence[str]) -> Finding:
     """The program may get another Python than this command has."""
-    runtime = project.settings.get("runtime")
-    toolchain = (runtime.get("options") or {}).get("toolchain", "pip") if isinstance(runtime, dict) else "pip"
-    if (runtime.get("name") if isinstance(runtime, dict) else runtime) != "python" or toolchain != "pip":
+    if project.language != "python" or (project.runtime_option("toolchain") or "pip") != "pip":
         return Finding("warning", "python", "not checked: the project's runtime is not Python with pip.")
     python = os.environ.get("PULUMI_PYTHON_CMD") or shutil.which("python3") or "python"
     fix = "Run `pip install -r requirements.txt` with that Python"

@@ -58,7 +58,7 @@ def examine(project: Project, chosen: str | None, network: Network) -> Iterator[
 
 
 def _only_stack(project: Project) -> str:
-    found = sorted({file.stem.removeprefix("Pulumi.") for file in project.stacks_folder.glob("Pulumi.*.y*ml")})
+    found = project.stacks
     if len(found) != 1:
         choices = f", one of: {', '.join(found)}" if found else ""
         raise FirstupError(f"no stack is selected. Give --stack{choices}.")

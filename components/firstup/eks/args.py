@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from firstup.addons.catalog import Offer
 from firstup.addons.placement import Compute
-from firstup.clusters.args import MOST_POOLS, ClusterArgs, TeardownArgs
+from firstup.clusters.args import MOST_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
 from firstup.eks import catalog
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.pool_args import EksFargateProfileArgs, EksNodePoolArgs
@@ -55,8 +55,7 @@ class EksClusterArgs(EksControlPlaneArgs, ClusterArgs):
                 and recipe.owner != "external"
                 and (recipe.form, recipe.owner) != ("managed", "firstup")
             ):
-                message = "needs the Kubernetes API, which `endpoint.reachable` rules out. Make it `owner: external`."
-                raise Invalid(message, "addons", recipe.name)
+                raise Invalid(NEEDS_THE_API, "addons", recipe.name)
             is_on_fargate = step.compute is not None and step.compute.selectors is not None
             if is_on_fargate and recipe.identity and recipe.identity.mode == "pod-identity":
                 raise Invalid("Fargate has no pod identity. Use `irsa`.", "addons", recipe.name, "identity", "mode")

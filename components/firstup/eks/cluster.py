@@ -7,10 +7,11 @@ import pulumi
 
 from firstup.aws.network import AwsNetwork
 from firstup.clusters.base import Cluster
+from firstup.clusters.network import with_network
 from firstup.edges import child_of
 from firstup.eks import kubeconfig
 from firstup.eks.args import AUTO_MODE, EksClusterArgs
-from firstup.eks.control_plane import EksControlPlane, with_network
+from firstup.eks.control_plane import EksControlPlane
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.fargate_profile import EksFargateProfile
 from firstup.eks.node_pool import EksNodePool
@@ -47,7 +48,7 @@ class EksCluster(Cluster):
         opts: pulumi.ResourceOptions | None = None,
         **fields: Any,
     ) -> None:
-        fields, network = with_network(fields)
+        fields, network = with_network(fields, AwsNetwork)
         args = parse(EksClusterArgs, args, fields, where=name)
         if args.endpoint.reachable:
             kubeconfig.require_command(args.kubeconfig, name)

@@ -10,9 +10,11 @@ from firstup.access import ClusterAccess
 from firstup.aws.identity import identity_of
 from firstup.aws.names import safe_name
 from firstup.aws.network import AwsNetwork
-from firstup.aws.roles import Role, make_role, partition_of, trust_service
+from firstup.aws.roles import Role, make_role, trust_service
+from firstup.clusters.network import with_network
 from firstup.edges import after, child_of
 from firstup.eks import kubeconfig
+from firstup.eks.access_entries import make_access_entries
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.site import EksSite
 from firstup.gates.kubernetes import ApiGate
@@ -24,12 +26,6 @@ _LONGEST_NAME = 100
 _AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("Compute", "BlockStorage", "LoadBalancing", "Networking")]
 _AUTO_NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"]
 _KEY_ACTIONS = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"]
-
-
-def with_network(fields: dict[str, Any]) -> tuple[dict[str, Any], AwsNetwork | None]:
-    """`network=` may be a finished `AwsNetwork`; its description is then validated with the rest."""
-    network = fields.get("network")
-    return ({**fields, "network": network.args}, network) if isinstance(network, AwsNetwork) else (fields, None)
 
 
 class EksControlPlane(pulumi.ComponentResource):
@@ -51,7 +47,7 @@ class EksControlPlane(pulumi.ComponentResource):
         opts: pulumi.ResourceOptions | None = None,
         **fields: Any,
     ) -> None:
-        fields, network = with_network(fields)
+        fields, network = with_network(fields, AwsNetwork)
         self._args = args = parse(EksControlPlaneArgs, args, fields, where=name)
         if args.endpoint.reachable:
             kubeconfig.require_command(args.kubeconfig, name)
@@ -67,7 +63,7 @@ class EksControlPlane(pulumi.ComponentResource):
         site.tags, site.permissions_boundary = args.tags, args.permissions_boundary
         site.gate_timeout, site.is_reachable = args.gate_timeout, args.endpoint.reachable
 
-        grants = self._access_entries()
+        grants = make_access_entries(name, self, self.cluster, args)
         # After the cluster, so that a version which EKS refused is never recorded. It still speaks in the preview.
         version = kubernetes_version_gate(name, args.version, child_of(self, self.cluster))
         if site.is_reachable:
@@ -204,38 +200,6 @@ class EksControlPlane(pulumi.ComponentResource):
         compute = {"enabled": True, "node_pools": list(settings.node_pools), "node_role_arn": role.arn}
         # The cluster starts and stops these nodes itself, so it takes the edges that a pool would.
         return {"compute_config": compute, **storage}, [*role.grants, *self.network.egress]
-
-    def _access_entries(self) -> list[pulumi.CustomResource]:
-        grants: list[pulumi.CustomResource] = []
-        # EKS allows one entry for a principal, and one association for a policy.
-        alone = pulumi.ResourceOptions(parent=self, delete_before_replace=True)
-        for key, described in self._args.access_entries.items():
-            entry = aws.eks.AccessEntry(
-                f"{self._prefix}-{key}",
-                cluster_name=self.cluster.name,
-                principal_arn=described.principal_arn,
-                kubernetes_groups=described.groups,
-                user_name=described.user_name,
-                type=described.type,
-                tags=self._args.tags,
-                opts=alone,
-            )
-            grants.append(entry)
-            for policy in described.policies:
-                scope: Any = {"type": "namespace" if policy.namespaces else "cluster", "namespaces": policy.namespaces}
-                association = aws.eks.AccessPolicyAssociation(
-                    f"{self._prefix}-{key}-{policy.name}",
-                    cluster_name=self.cluster.name,
-                    # Through the entry, which must exist first.
-                    principal_arn=entry.principal_arn,
-                    policy_arn=pulumi.Output.concat(
-                        "arn:", partition_of(self), ":eks::aws:cluster-access-policy/", policy.name
-                    ),
-                    access_scope=scope,
-                    opts=alone,
-                )
-                grants.append(association)
-        return grants
 
     def _api_gate(self, grants: Sequence[pulumi.CustomResource], version: Gate) -> Gate:
         endpoint = self._args.endpoint

@@ -1,53 +1,24 @@
 """The description of an EKS control plane."""
 
 import ipaddress
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from firstup.aws.network_args import AwsNetworkArgs
 from firstup.aws.values import Arn, Policies, RoleArn, SecurityGroupIds, Tags
+from firstup.eks.access_args import CLUSTER_ADMIN, AccessEntryArgs
+from firstup.eks.access_args import AccessPolicyArgs as AccessPolicyArgs  # Programs import it from here.
 from firstup.eks.kubeconfig import KubeconfigArgs
 from firstup.spec import Args, Input, Invalid, Switch, known
 from firstup.spec.ranges import require_apart
-from firstup.spec.spelling import spelled
-from firstup.spec.values import AnyCase, Cidr, Count, Duration, MinorVersion, Name, Word, matching
+from firstup.spec.values import AnyCase, Cidr, Count, Duration, MinorVersion, Name
 
 _PRIVATE_BLOCKS = [ipaddress.IPv4Network(block) for block in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
 _RETENTION_DAYS = (
-    0,
-    1,
-    3,
-    5,
-    7,
-    14,
-    30,
-    60,
-    90,
-    120,
-    150,
-    180,
-    365,
-    400,
-    545,
-    731,
-    1096,
-    1827,
-    2192,
-    2557,
-    2922,
-    3288,
-    3653,
+    *(0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180),
+    *(365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653),
 )
-_CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy"
-_SHORT_POLICIES = {
-    "cluster-admin": _CLUSTER_ADMIN,
-    "admin": "AmazonEKSAdminPolicy",
-    "edit": "AmazonEKSEditPolicy",
-    "view": "AmazonEKSViewPolicy",
-}
-
-EntryType = Literal["STANDARD", "EC2", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX"]
 
 
 def _service_range(cidr: str) -> str:
@@ -61,52 +32,6 @@ def _retention(days: int) -> int:
     if days not in _RETENTION_DAYS:
         raise ValueError(f"must be one of CloudWatch's periods: {', '.join(map(str, _RETENTION_DAYS))} (0 is forever).")
     return days
-
-
-def _policy_name(given: Any) -> Any:
-    if not isinstance(given, str):
-        return given
-    return _SHORT_POLICIES.get(spelled(given, _SHORT_POLICIES), given.rpartition("/")[2])
-
-
-class AccessPolicyArgs(Args):
-    """An EKS access policy, for the whole cluster or some namespaces. Short form: its name."""
-
-    name: Annotated[
-        str,
-        matching(r"A\w+Policy", f"one of {', '.join(_SHORT_POLICIES)}, or an access policy's name or ARN"),
-        BeforeValidator(_policy_name),
-    ]
-    """`cluster-admin`, `admin`, `edit`, `view`, or a policy's full name or ARN."""
-    namespaces: Input[Annotated[list[Input[Word]], Field(min_length=1)]] | None = None
-    """By default the whole cluster."""
-
-    @classmethod
-    def expand(cls, shorthand: Any) -> Any:
-        return {"name": shorthand} if isinstance(shorthand, str) else shorthand
-
-
-class AccessEntryArgs(Args):
-    """Who may use the cluster, and for what."""
-
-    principal_arn: Input[
-        Annotated[
-            str, matching(r"arn:[a-z-]+:iam::\d{12}:(role|user)/\S+", "an IAM role's or user's ARN, not a session's")
-        ]
-    ]
-    """An IAM role or user. Not the creator, while `creator_is_admin` is on."""
-    policies: list[AccessPolicyArgs] = Field(default_factory=list)
-    groups: Input[list[Input[Word]]] | None = None
-    """Kubernetes groups, for your own RBAC."""
-    user_name: Input[Word] | None = None
-    type: Annotated[EntryType, AnyCase] = "STANDARD"
-
-    @model_validator(mode="after")
-    def _each_policy_once(self) -> Self:
-        names = [policy.name for policy in self.policies]
-        if len(set(names)) < len(names):
-            raise Invalid("names a policy twice. Give it once, with all its namespaces.", "policies")
-        return self
 
 
 class EndpointArgs(Args):
@@ -222,7 +147,7 @@ class EksControlPlaneArgs(Args):
                 message = f"is also the principal of `{seen[arn]}`, and EKS allows one entry each. Merge the two."
                 raise Invalid(message, "access_entries", name, "principal_arn")
         policies = [policy for entry in self.access_entries.values() for policy in entry.policies]
-        if not self.creator_is_admin and not any(one.name == _CLUSTER_ADMIN and not one.namespaces for one in policies):
+        if not self.creator_is_admin and not any(one.name == CLUSTER_ADMIN and not one.namespaces for one in policies):
             message = (
                 "nobody could manage the cluster. Give the deployer an access entry with `policies: [cluster-admin]`."
             )

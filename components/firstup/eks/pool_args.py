@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from firstup.addons.placement import Compute
-from firstup.aws.values import Arn, Policies, RoleArn, SecurityGroupIds, SubnetIds, Tags
+from firstup.aws.values import Arn, InstanceType, Policies, RoleArn, SecurityGroupIds, SubnetIds, Tags
 from firstup.clusters.args import PoolArgs
 from firstup.spec import Args, Input, Invalid, known
-from firstup.spec.values import AnyCase, LowerCase, MinorVersion, Positive, Text, Version, Word, matching
+from firstup.spec.values import AnyCase, MinorVersion, Positive, Text, Version, Word, matching
 
 _GRAVITON = re.compile(r"a1\.|[a-z]+\d+g")
 _AMI_TYPES = {
@@ -34,7 +34,6 @@ AmiType = Annotated[
     BeforeValidator(_ami_type),
     matching(r"[A-Z][A-Za-z0-9_]+", "one of EKS's AMI types, like AL2023_x86_64_NVIDIA"),
 ]
-InstanceType = Annotated[str, LowerCase, matching(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", "an instance type, like m6i.large")]
 InstanceTypes = Input[Annotated[list[Input[InstanceType]], Field(min_length=1, max_length=20)]]
 
 

@@ -10,7 +10,7 @@ import textwrap
 import threading
 from collections.abc import Sequence
 
-from firstup.gates.host import printable
+from firstup.untrusted import printable
 
 _SAVE, _RESTORE, _WHOLE_SCREEN, _ERASE_BELOW = "\x1b7", "\x1b8", "\x1b[r", "\x1b[J"
 _BOLD, _PLAIN = "\x1b[1m", "\x1b[0m"

@@ -12,6 +12,8 @@ from typing import Any
 import grpc
 from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 
+from firstup.untrusted import printable
+
 _SPARE_THREADS = 4
 _LOG_SECONDS = 5
 
@@ -82,11 +84,6 @@ def warn(urn: str, message: str) -> None:
     """Put a line that stays in the diagnostics, and in a CI log."""
     if not _log(engine_pb2.LogRequest(severity=engine_pb2.WARNING, message=printable(message), urn=urn)):
         print(f"warning: {printable(message)}", file=sys.stderr, flush=True)
-
-
-def printable(message: str) -> str:
-    """Messages quote what servers said, which must not drive the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", message)
 
 
 def _log(request: engine_pb2.LogRequest) -> bool:

@@ -11,6 +11,7 @@ from firstup.gates.probes import Job
 from firstup.gates.skipping import SKIP_VARIABLE, misspelling_of, skipped_names
 from firstup.gates.status import Ready
 from firstup.optional import load
+from firstup.untrusted import printable
 
 FORMAT = 1
 
@@ -118,4 +119,4 @@ def _is_skipped(props: Props) -> bool:
 
 def _fail(message: str) -> NoReturn:
     host.hide_tracebacks()
-    raise GateError(host.printable(message)) from None
+    raise GateError(printable(message)) from None

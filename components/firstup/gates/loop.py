@@ -4,12 +4,14 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent import futures
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from firstup.gates.status import Failed, Ready, Status, Waiting
 from firstup.gates.status.words import duration, sentence
 
+T = TypeVar("T")
 Check = Callable[[], Status]
 
 _GROWTH = 1.15
@@ -51,15 +53,16 @@ class Outcome:
     waited: float
     was_cancelled: bool = False
 
-    def explain(self, name: str, command: str = "up") -> str:
-        """What was seen, why, and what to do."""
+    def explain(self, name: str, command: str | None = "up") -> str:
+        """What was seen, why, and what to do. `command` is the Pulumi command that would resume."""
         last = self.last
         if isinstance(last, Ready):
             return f"{name}: ready after {duration(self.waited)}: {sentence(last.seen)}"
         if self.was_cancelled:
             return f"{name}: cancelled after {duration(self.waited)}: {sentence(last.seen)}"
         verdict = "failed" if isinstance(last, Failed) else f"not ready after {duration(self.waited)}"
-        advice = f"{last.advice or 'Mend the cause.'} Then run `pulumi {command}` again; it resumes here."
+        advice = last.advice or "Mend the cause."
+        advice += f" Then run `pulumi {command}` again; it resumes here." if command else ""
         return "\n".join(filter(None, [f"{name}: {verdict}: {sentence(last.seen)}", last.cause, advice]))
 
 
@@ -89,19 +92,23 @@ def wait_until(check: Check, *, timeout: float, pace: Pace, report: Callable[[Wa
 
 
 def _look(check: Check, give_up_at: float, clock: Clock) -> Status | None:
-    """Run `check` aside, so that a hung look-up or credential command outlasts neither deadline nor Ctrl-C."""
-    result: Future[Status] = Future()
-    done = threading.Event()
-
-    def run() -> None:
-        try:
-            result.set_result(check())
-        except BaseException as error:
-            result.set_exception(error)
-        done.set()
-
-    threading.Thread(target=run, daemon=True).start()
-    while not done.wait(_CANCEL_POLL):
+    """A hung look-up or credential command must outlast neither the deadline nor Ctrl-C."""
+    result = aside(check)
+    while not futures.wait([result], _CANCEL_POLL).done:
         if clock.cancelled.is_set() or clock.now() >= give_up_at:
             return None
     return result.result()
+
+
+def aside(call: Callable[[], T]) -> futures.Future[T]:
+    """Run `call` on a thread that, unlike an executor's, the process does not wait for when it exits."""
+    result: futures.Future[T] = futures.Future()
+
+    def run() -> None:
+        try:
+            result.set_result(call())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return result

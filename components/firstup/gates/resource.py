@@ -22,7 +22,11 @@ DEFAULT_TIMEOUT = timedelta(minutes=10)
 
 
 class _Deadline(Args):
-    timeout: Duration = DEFAULT_TIMEOUT
+    timeout: Duration | None = None
+
+
+def read_timeout(timeout: Timeout | None, where: str) -> timedelta | None:
+    return parse(_Deadline, {"timeout": timeout}, where=where).timeout
 
 
 class Gate(dynamic.Resource, module="firstup", name="Gate"):
@@ -56,7 +60,7 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
             "condition": condition,
             "access": None if access is None else pulumi.Output.secret(access),
             "triggers": list(triggers) if isinstance(triggers, list | tuple) else [triggers],
-            "timeout": parse(_Deadline, {"timeout": timeout}, where=name).timeout.total_seconds(),
+            "timeout": (read_timeout(timeout, name) or DEFAULT_TIMEOUT).total_seconds(),
             "configuredAt": configured_at,
             # As a bare future: the Output would make the gate depend on its own parent.
             "row": asyncio.ensure_future(urn.future()),

@@ -14,19 +14,13 @@ from firstup.dns.gate import NameGate, Origin
 from firstup.edges import after, child_of
 from firstup.errors import ConfigError
 from firstup.gates.kubernetes import ApiGate
-from firstup.gates.resource import Gate, Timeout
+from firstup.gates.resource import Gate, Timeout, read_timeout
 from firstup.kapsule import catalog, gates
 from firstup.kapsule.node_pool import KapsuleNodePool, parts_of
-from firstup.spec import Args, parse
-from firstup.spec.values import Duration
 
 Pool = KapsuleNodePool | scw.kubernetes.Pool
 
 _ORIGIN = Origin(cloud_status="Scaleway reports a pool and its nodes ready")
-
-
-class _Deadline(Args):
-    timeout: Duration | None = None
 
 
 class KapsuleApi(pulumi.ComponentResource):
@@ -57,7 +51,7 @@ class KapsuleApi(pulumi.ComponentResource):
         owner, plane = parts_of(cluster, name)
         if not (isinstance(pools, Sequence) and pools and all(isinstance(pool, Pool) for pool in pools)):
             raise ConfigError.at(f"{name}.pools", "must list the cluster's pools: without one, its API has no name.")
-        self._timeout = timeout = parse(_Deadline, {"timeout": timeout}, where=name).timeout
+        self._timeout = timeout = read_timeout(timeout, name)
         super().__init__("firstup:kapsule:Api", name, None, opts)
         self._cluster = owner
         listed = [self._listed(pool) for pool in pools]

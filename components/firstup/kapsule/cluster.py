@@ -6,10 +6,11 @@ from typing import Any
 import pulumi
 
 from firstup.clusters.base import Cluster
+from firstup.clusters.network import with_network
 from firstup.edges import child_of
 from firstup.kapsule.api import KapsuleApi
 from firstup.kapsule.args import KapsuleClusterArgs
-from firstup.kapsule.control_plane import KapsuleControlPlane, require_stack_region, with_network
+from firstup.kapsule.control_plane import KapsuleControlPlane, require_stack_region
 from firstup.kapsule.control_plane_args import KapsuleControlPlaneArgs
 from firstup.kapsule.node_pool import KapsuleNodePool
 from firstup.scaleway.network import ScalewayNetwork
@@ -35,7 +36,7 @@ class KapsuleCluster(Cluster):
         opts: pulumi.ResourceOptions | None = None,
         **fields: Any,
     ) -> None:
-        fields, network = with_network(fields)
+        fields, network = with_network(fields, ScalewayNetwork)
         args = parse(KapsuleClusterArgs, args, fields, where=name)
         require_stack_region(args, opts, name)
         super().__init__("firstup:kapsule:Cluster", name, None, opts)

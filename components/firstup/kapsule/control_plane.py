@@ -6,6 +6,7 @@ from typing import Any
 import pulumi
 import pulumiverse_scaleway as scw
 
+from firstup.clusters.network import with_network
 from firstup.edges import child_of
 from firstup.errors import ConfigError
 from firstup.gates.version import kubernetes_version_gate
@@ -16,12 +17,6 @@ from firstup.spec import Invalid, parse
 from firstup.spec.messages import dotted
 
 _OPEN: Any = [{"ip": "0.0.0.0/0"}]
-
-
-def with_network(fields: dict[str, Any]) -> tuple[dict[str, Any], ScalewayNetwork | None]:
-    """`network=` may be a finished `ScalewayNetwork`; its description is then validated with the rest."""
-    given = fields.get("network")
-    return ({**fields, "network": given.args}, given) if isinstance(given, ScalewayNetwork) else (fields, None)
 
 
 def require_stack_region(args: KapsuleControlPlaneArgs, opts: pulumi.ResourceOptions | None, where: str) -> None:
@@ -48,7 +43,7 @@ class KapsuleControlPlane(pulumi.ComponentResource):
         opts: pulumi.ResourceOptions | None = None,
         **fields: Any,
     ) -> None:
-        fields, network = with_network(fields)
+        fields, network = with_network(fields, ScalewayNetwork)
         self.args = args = parse(KapsuleControlPlaneArgs, args, fields, where=name)
         require_stack_region(args, opts, name)
         super().__init__("firstup:kapsule:ControlPlane", name, None, opts)

@@ -2,9 +2,9 @@
 
 from firstup.kube.client import KubeClient
 from firstup.kube.faults import ApiFault
+from firstup.kube.objects import ADMISSION_API
 
 _NAME = "firstup-teardown"
-_BASE = "/apis/admissionregistration.k8s.io/v1"
 _FENCED = {
     "": ["services"],
     "networking.k8s.io": ["ingresses"],
@@ -26,9 +26,11 @@ def raise_fence(client: KubeClient) -> bool:
         "validations": [{"expression": allowed, "message": _MESSAGE}],
     }
     binding = {"policyName": _NAME, "validationActions": ["Deny"]}
-    client.create_if_absent(f"{_BASE}/validatingadmissionpolicies", {"metadata": {"name": _NAME}, "spec": policy})
     client.create_if_absent(
-        f"{_BASE}/validatingadmissionpolicybindings", {"metadata": {"name": _NAME}, "spec": binding}
+        f"{ADMISSION_API}/validatingadmissionpolicies", {"metadata": {"name": _NAME}, "spec": policy}
+    )
+    client.create_if_absent(
+        f"{ADMISSION_API}/validatingadmissionpolicybindings", {"metadata": {"name": _NAME}, "spec": binding}
     )
     sample = {"metadata": {"generateName": f"{_NAME}-"}, "spec": {"type": "LoadBalancer", "ports": [{"port": 80}]}}
     try:

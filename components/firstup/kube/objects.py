@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 Object = Mapping[str, Any]
 
+ADMISSION_API = "/apis/admissionregistration.k8s.io/v1"
 WORKLOAD_KINDS = ("Deployment", "DaemonSet", "StatefulSet")
 CUSTOM_WAVE = 3
 _FOUNDATIONS = ("Namespace", "CustomResourceDefinition", "PriorityClass", "ServiceAccount")

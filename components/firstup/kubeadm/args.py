@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from firstup.addons.catalog import Offer
 from firstup.addons.placement import Compute
 from firstup.addons.recipe import Recipe
-from firstup.clusters.args import MOST_POOLS, ClusterArgs, TeardownArgs
+from firstup.clusters.args import MOST_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
 from firstup.dns.args import DnsZoneArgs
 from firstup.dns.names import is_within
 from firstup.dns.values import HostName
@@ -240,7 +240,7 @@ class KubeadmClusterArgs(ClusterArgs):
 def _check_addon(recipe: Recipe, is_reachable: bool) -> None:
     if recipe.form != "managed":
         if not is_reachable:
-            raise Invalid("needs the Kubernetes API, which `endpoint.reachable` rules out. Make it `owner: external`.")
+            raise Invalid(NEEDS_THE_API)
         return
     if recipe.name not in built_in.KNOWN:
         raise Invalid("unknown add-on. Give a `chart` or `manifests`.")

@@ -1,19 +1,16 @@
 """The steps over SSH, as resources."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 import pulumi
 
 from firstup.addons.recipe import Recipe
-from firstup.edges import child_of
+from firstup.edges import Resources, child_of
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.machines import Machines
 from firstup.kubeadm.probes.leave import CONTROL_PLANE
-
-Resources = Sequence[pulumi.Resource]
 
 # Packages, images and kubeadm's own waits all count against it.
 _NODE_TIMEOUT = timedelta(minutes=30)

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from firstup.aws.network_args import AwsNetworkArgs
-from firstup.aws.values import SecurityGroupIds, Tags
+from firstup.aws.values import InstanceType, SecurityGroupIds, Tags
 from firstup.spec import Args, Input, Invalid, Switch
 from firstup.spec.scheduling import Labels, TaintArgs
 from firstup.spec.spelling import squeezed
-from firstup.spec.values import AnyCase, Cidr, Count, LowerCase, Positive, Word, matching
+from firstup.spec.values import AnyCase, Cidr, Count, Positive, Word, matching
 from firstup.ssh.args import HostKey, Port
 
 _MOST_HOSTS = 250
@@ -50,7 +50,6 @@ ShortName = Annotated[
         r"[a-z0-9]([a-z0-9-]{0,34}[a-z0-9])?", "up to 36 lower-case letters, digits and -, as part of a Node's name"
     ),
 ]
-InstanceType = Annotated[str, LowerCase, matching(r"[a-z0-9-]+\.[a-z0-9-]+", "an instance type, like m6i.large")]
 
 
 class HostArgs(Args):

@@ -1,9 +1,7 @@
 """Clients of Scaleway's SDK that act as a stored identity, and the verdict on a call that failed."""
 
 import os
-import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +9,7 @@ import yaml
 from scaleway_core.api import API, ScalewayException
 from scaleway_core.client import Client
 
-from firstup.gates.loop import Check
+from firstup.gates.loop import Check, aside
 from firstup.gates.status import Status, Waiting
 from firstup.gates.status.scaleway import scaleway_error_status
 
@@ -52,16 +50,7 @@ def status_code(error: BaseException) -> int | None:
 
 def bounded(call: Callable[[], T]) -> T:
     """The SDK sets no timeout, and one hung connection must not use up a gate's deadline."""
-    result: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(call())
-        except BaseException as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return result.result(_CALL_SECONDS)
+    return aside(call).result(_CALL_SECONDS)
 
 
 def calling(observe: Callable[[], Status]) -> Check:

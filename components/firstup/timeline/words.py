@@ -1,16 +1,12 @@
 """What both forms of a timeline say."""
 
 from firstup.timeline.model import Step, Timeline
+from firstup.untrusted import inert
 
 
 def clock(seconds: int) -> str:
     minutes, rest = divmod(seconds, 60)
     return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
-
-
-def inert(text: str) -> str:
-    """A name is the user's text: it must not drive a terminal, or turn the text around it backwards."""
-    return "".join(char if char.isprintable() else "\N{REPLACEMENT CHARACTER}" for char in text)
 
 
 def kind(step: Step) -> str:

@@ -1,12 +1,11 @@
 """One up and destroy under one seed, and what came of it."""
 
 import contextlib
-import json
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -14,8 +13,10 @@ from typing import Any, Literal
 
 from firstup.automation.events import Progress
 from firstup.automation.failures import failure
-from firstup.cli.rehearsal.plan import CannotRehearseError, Plan
+from firstup.cli.files import json_lines
+from firstup.cli.rehearsal.plan import Plan
 from firstup.cli.sandbox import SANDBOX_FAILED
+from firstup.errors import FirstupError
 from firstup.timeline import Step
 from firstup_policies import Config, Finding, InputError, Report, check, graph_of, read_json
 
@@ -71,15 +72,15 @@ def run_trial(plan: Plan, seed: int, findings: Sequence[Finding], records: Path,
     options = [f"--seed={seed}", "--hostile", f"--journal={records / 'journal.jsonl'}", *_worst_case(findings)]
     flags = [f"--parallel={plan.parallel}"] if plan.parallel else []
     status = _in_sandbox(plan, options, _LIFE, records, flags, stop)
-    journal = list(_json_lines(records / "journal.jsonl"))
+    journal = list(_recorded(records / "journal.jsonl"))
     runs = {command: _progress(records / f"{command}.jsonl") for command in _COMMANDS}
     endings = {command: _ending(records, command) for command in _COMMANDS}
     if status == SANDBOX_FAILED:
-        raise CannotRehearseError(f"the sandbox failed under seed {seed}:\n{_last_lines(records)}")
+        raise FirstupError(f"the sandbox failed under seed {seed}:\n{_last_lines(records)}")
     hazards = [Hazard(e["hazard"], e["subject"], e.get("reason", e["event"])) for e in journal if "hazard" in e]
     if status is not None and endings["up"] != "ok" and not (hazards or runs["up"].recorder.timeline().steps):
         said = failure(plan.stack, _last_lines(records), runs["up"].errors)
-        raise CannotRehearseError(f"the program fails before it creates anything:\n{said}")
+        raise FirstupError(f"the program fails before it creates anything:\n{said}")
     inert = {entry["subject"] for entry in journal if entry["event"] == "inert"}
     return Trial(
         seed,
@@ -147,14 +148,13 @@ def _errors(command: str, ending: Ending, run: Progress) -> list[str]:
 
 def _progress(event_log: Path) -> Progress:
     progress = Progress(None)
-    for event in _json_lines(event_log):
+    for event in _recorded(event_log):
         progress.hear(event)
     return progress
 
 
-def _json_lines(file: Path) -> Iterator[Any]:
-    lines = file.read_bytes().splitlines(keepends=True) if file.exists() else []
-    return (json.loads(line) for line in lines if line.endswith(b"\n"))  # A killed run leaves half a line.
+def _recorded(file: Path) -> Iterable[Any]:
+    return json_lines(file) if file.exists() else ()
 
 
 def _last_lines(records: Path) -> str:

@@ -9,9 +9,8 @@ from firstup.gates.status import Ready, Status
 from firstup.gates.status.webhook import dry_run_status, intercepts, unregistered_status
 from firstup.kube.client import Json, KubeClient
 from firstup.kube.faults import ApiFault
-from firstup.kube.objects import with_integers
+from firstup.kube.objects import ADMISSION_API, with_integers
 
-_ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 _ANSWERS_IN_A_ROW = 3  # one replica of several may be up
 
 
@@ -26,7 +25,7 @@ def probe(job: Job) -> AbstractContextManager[Check]:
         hooks = (
             found
             for effect in ("mutating", "validating")
-            for found in client.items(f"{_ADMISSION}/{effect}webhookconfigurations")
+            for found in client.items(f"{ADMISSION_API}/{effect}webhookconfigurations")
         )
         if not intercepts(hooks, group, collection.rpartition("/")[2]):
             return unregistered_status(kind, is_served=True)

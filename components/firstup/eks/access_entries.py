@@ -1,0 +1,44 @@
+"""An EKS cluster's access entries, and their policies."""
+
+from typing import Any
+
+import pulumi
+import pulumi_aws as aws
+
+from firstup.aws.roles import partition_of
+from firstup.eks.control_plane_args import EksControlPlaneArgs
+
+
+def make_access_entries(
+    name: str, parent: pulumi.Resource, cluster: aws.eks.Cluster, args: EksControlPlaneArgs
+) -> list[pulumi.CustomResource]:
+    grants: list[pulumi.CustomResource] = []
+    # EKS allows one entry for a principal, and one association for a policy.
+    alone = pulumi.ResourceOptions(parent=parent, delete_before_replace=True)
+    for key, described in args.access_entries.items():
+        entry = aws.eks.AccessEntry(
+            f"{name}-{key}",
+            cluster_name=cluster.name,
+            principal_arn=described.principal_arn,
+            kubernetes_groups=described.groups,
+            user_name=described.user_name,
+            type=described.type,
+            tags=args.tags,
+            opts=alone,
+        )
+        grants.append(entry)
+        for policy in described.policies:
+            scope: Any = {"type": "namespace" if policy.namespaces else "cluster", "namespaces": policy.namespaces}
+            association = aws.eks.AccessPolicyAssociation(
+                f"{name}-{key}-{policy.name}",
+                cluster_name=cluster.name,
+                # Through the entry, which must exist first.
+                principal_arn=entry.principal_arn,
+                policy_arn=pulumi.Output.concat(
+                    "arn:", partition_of(parent), ":eks::aws:cluster-access-policy/", policy.name
+                ),
+                access_scope=scope,
+                opts=alone,
+            )
+            grants.append(association)
+    return grants
