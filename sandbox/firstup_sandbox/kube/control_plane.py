@@ -62,6 +62,7 @@ class ControlPlane:
             f"--listen-peer-urls={peer}",
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
+            "--unsafe-no-fsync",  # Its data does not outlive it.
         )
         self._start(
             "kube-apiserver",

@@ -34,6 +34,7 @@ def prepare(settings: Settings, outer: Mapping[str, str]) -> dict[str, str]:
         "HOME": str(settings.folder("home")),
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONDONTWRITEBYTECODE": "1",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",  # Pulumi runs pip before each program, and no index is in reach.
         "PULUMI_HOME": str(settings.folder("home", ".pulumi")),
         "PULUMI_BACKEND_URL": f"file://{settings.folder('backend')}",
         "PULUMI_CONFIG_PASSPHRASE": PASSPHRASE,
