@@ -2,20 +2,25 @@ PYTHON ?= python3
 STACK ?= eks
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# Nothing in the sandbox writes bytecode, so each of its hundreds of Python processes would compile ours anew.
+PYTEST := $(BIN)/python -m compileall -q components policies sandbox && $(BIN)/pytest
 
-.PHONY: demo test quick conformance bench lint docs install
+.PHONY: demo test test-long quick conformance bench lint docs install
 
 demo: .venv/.installed  ## Bring STACK up and down on the simulated cloud
 	@$(BIN)/firstup demo --stack "$(STACK)"
 
 test: .venv/.installed-dev  ## The tests, on the real engine too
-	$(BIN)/pytest -m "not conformance" --numprocesses 4 --maxschedchunk 1
+	$(PYTEST) -m "not long and not conformance" --numprocesses 4 --maxschedchunk 1
+
+test-long: .venv/.installed-dev  ## More shapes of cluster, the examples, rehearsals and the simulator's own stacks
+	$(PYTEST) -m long --numprocesses 4 --maxschedchunk 1
 
 quick: .venv/.installed-dev  ## Unit tests, for daily work
-	$(BIN)/pytest -m "not engine and not conformance" --numprocesses 2 --dist worksteal --ignore tests/conformance --ignore tests/policies/test_shared.py
+	$(PYTEST) -m "not engine and not conformance" --numprocesses 2 --dist worksteal --ignore tests/conformance --ignore tests/policies/test_shared.py
 
 conformance: .venv/.installed-dev  ## The long runs with judges from outside, such as the real AWS provider
-	$(BIN)/pytest -m conformance --numprocesses 2 --dist loadfile
+	$(PYTEST) -m conformance --numprocesses 2 --dist loadfile
 
 bench: .venv/.installed-dev  ## The figures of docs/performance.md; BENCH names some of them
 	$(BIN)/python -m benchmarks $(BENCH)

@@ -13,10 +13,9 @@ from pydantic import SecretStr
 import firstup
 from firstup.automation import AsyncStack, GateWaiting, Stack, StepEnded, StepStarted
 from tests.automation.clouds import KAPSULE, stored_stacks
-from tests.gates.objects import rolled_out
-from tests.gates.test_on_the_engine import Workloads
+from tests.gates.objects import Workloads, rolled_out
 from tests.support.api_server import TOKEN, ApiServer
-from tests.support.stack import aws, shell
+from tests.support.processes import aws, shell
 
 pytestmark = pytest.mark.engine
 

@@ -15,8 +15,8 @@ from firstup import automation
 from tests.automation.clouds import KAPSULE, SPEED, kapsule_clusters, never_ready, stored_stacks
 from tests.stacks.pieces import SMALL
 from tests.support.manual import code_blocks
+from tests.support.processes import aws, kill_with_descendants, shell
 from tests.support.sandbox import REPOSITORY
-from tests.support.stack import aws, kill_with_descendants, shell
 
 pytestmark = pytest.mark.engine
 
@@ -74,6 +74,7 @@ def three_tenants():
     asyncio.run(serve_three_tenants())
 
 
+@pytest.mark.long
 def test_a_service_runs_three_clusters_at_once_and_one_failure_spares_the_others(sandbox):
     run = sandbox.call(three_tenants, speed=SPEED)
     assert run.status == 0, run.output
@@ -119,6 +120,7 @@ def a_pull_request():
     shell("python", "review.py", "down", "42")
 
 
+@pytest.mark.long
 def test_the_pull_request_example_destroys_by_name_after_a_killed_up(sandbox):
     sandbox.project(REPOSITORY / "examples/pull-request")
     (sandbox.folder / "Pulumi.yaml").unlink()

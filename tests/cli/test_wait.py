@@ -16,10 +16,10 @@ import firstup
 from firstup.cli.wait import app
 from tests.gates.objects import conditions, rolled_out, workload
 from tests.support.api_server import TOKEN, ApiServer
+from tests.support.balancer_replies import ARN, LISTED
 from tests.support.http_stub import serving
 from tests.support.sandbox import REPOSITORY
 
-ARN = "arn:aws:elasticloadbalancing:eu-west-1:111122223333:loadbalancer/net/api/1"
 WEB = "/apis/apps/v1/namespaces/shop/deployments/web"
 NODE = {"metadata": {"name": "a"}, "spec": {}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}
 ISSUER = {"apiVersion": "certs.example.com/v1", "kind": "Issuer", "metadata": {"name": "ca"}}
@@ -156,9 +156,7 @@ def test_a_name_is_awaited_at_its_servers_and_no_cache_hears_of_it(cli, tree):
 
 @pytest.mark.parametrize(("state", "status"), [("active", 0), ("provisioning", 1), ("failed", 3)])
 def test_a_load_balancer_is_awaited_at_aws(cli, aws_keys, monkeypatch, state, status):
-    balancer = f"<member><LoadBalancerName>api</LoadBalancerName><State><Code>{state}</Code></State></member>"
-    result = f"<DescribeLoadBalancersResult><LoadBalancers>{balancer}</LoadBalancers></DescribeLoadBalancersResult>"
-    with serving(lambda _: Response(f"<Response>{result}</Response>")) as url:
+    with serving(lambda _: Response(LISTED.format(state))) as url:
         monkeypatch.setenv("AWS_ENDPOINT_URL", url)
         done = cli("wait", "load-balancer", ARN, "--timeout", "1ms" if status == 1 else "1m")
     assert done.exit_code == status, done.output

@@ -4,7 +4,6 @@ python -m tests.compatibility.record
 """
 
 import json
-import shutil
 import sys
 import tempfile
 from importlib.metadata import version
@@ -14,7 +13,7 @@ from firstup_policies.config_files import write_baseline
 from firstup_policies.rules import RULES
 from tests.compatibility import surface
 from tests.policies.recording import report_on
-from tests.support.sandbox import REPOSITORY, Sandbox
+from tests.support.sandbox import Sandbox, copy_shipped
 
 RELEASES = Path(__file__).with_name("releases")
 STACKS = ("eks", "kapsule", "kubeadm")
@@ -23,9 +22,8 @@ STACKS = ("eks", "kapsule", "kubeadm")
 def record_stack(stack, release):
     with tempfile.TemporaryDirectory() as scratch:
         sandbox = Sandbox(Path(scratch))
-        for name in ("Pulumi.yaml", f"Pulumi.{stack}.yaml", "__main__.py"):
-            shutil.copy(REPOSITORY / name, sandbox.folder)
-            shutil.copy(REPOSITORY / name, release)
+        copy_shipped(stack, sandbox.folder)
+        copy_shipped(stack, release)
         run = sandbox.shell(f"pulumi stack init {stack}; pulumi up -y --skip-preview; pulumi stack export > state")
         if run.status:
             sys.exit(run.output)

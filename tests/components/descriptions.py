@@ -4,8 +4,8 @@ import json
 
 import firstup
 from firstup.spec.limits import with_leaves
-from tests.kubeadm.test_order import Answers
 from tests.support.mocked import register
+from tests.support.mocked_hosts import Answers
 from tests.support.mocked_scaleway import Clouds
 
 _USERS_OWN_KEYS = ("values", "labels", "tags", "env", "kubelet_args", "kubelet")

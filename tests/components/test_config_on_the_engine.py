@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.sandbox import REPOSITORY
-from tests.support.stack import Stack, shell, shipped_program
+from tests.support.processes import shell
+from tests.support.sandbox import REPOSITORY, shipped_program
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from tests.support.stack import eventually
+from tests.support.processes import eventually
 
 pytestmark = pytest.mark.engine
 

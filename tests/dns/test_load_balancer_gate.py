@@ -8,14 +8,8 @@ from werkzeug import Response
 from firstup.aws.probes.load_balancer import probe
 from firstup.gates.probes import Job
 from firstup.gates.status import Failed, Ready, Waiting
+from tests.support.balancer_replies import ARN, LISTED, REFUSED
 from tests.support.http_stub import serving
-
-ARN = "arn:aws:elasticloadbalancing:eu-west-3:111122223333:loadbalancer/net/api/1"
-LISTED = """<DescribeLoadBalancersResponse><DescribeLoadBalancersResult><LoadBalancers><member>
-<LoadBalancerName>api</LoadBalancerName><DNSName>api-1.elb.test</DNSName>
-<State><Code>{}</Code><Reason>No free addresses</Reason></State>
-</member></LoadBalancers></DescribeLoadBalancersResult></DescribeLoadBalancersResponse>"""
-REFUSED = "<ErrorResponse><Error><Code>{}</Code><Message>no</Message></Error></ErrorResponse>"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from firstup.dns.probes.name import probe
 from firstup.gates.probes import Job
 from firstup.gates.status import Failed, Ready
 from firstup_sandbox.dns.operator_line import tell_operator
-from tests.support.stack import Stack, eventually, shell
+from tests.support.processes import eventually, shell
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 

@@ -1,4 +1,6 @@
-"""Small Kubernetes objects for the status tests."""
+"""Small Kubernetes objects for the gates' tests, and an API that serves them."""
+
+from urllib.parse import urlsplit
 
 
 def conditions(**statuses):
@@ -27,3 +29,17 @@ def rolled_out(**changes):
 def pod(name="p", waiting=None, image="app:2", **spec):
     containers = [{"image": image, "state": {"waiting": {"reason": waiting}}}] if waiting else []
     return {"metadata": {"name": name, "namespace": "n"}, "spec": spec, "status": {"containerStatuses": containers}}
+
+
+class Workloads:
+    """Every workload is unready until the test says otherwise."""
+
+    def __init__(self):
+        self.states, self.asked = {}, []
+
+    def __call__(self, path, body):
+        name = urlsplit(path).path.rpartition("/")[2]
+        if name in ("pods", "nodes"):
+            return 200, {"items": [], "metadata": {}}
+        self.asked.append(name)
+        return 200, self.states.get(name, rolled_out(availableReplicas=0))

@@ -3,13 +3,13 @@
 import json
 import os
 import signal
-from urllib.parse import urlsplit
 
 import pytest
 
-from tests.gates.objects import conditions, rolled_out, workload
+from tests.gates.objects import Workloads, conditions, rolled_out, workload
 from tests.support.api_server import TOKEN, ApiServer
-from tests.support.stack import Stack, eventually
+from tests.support.processes import eventually
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 
@@ -25,20 +25,6 @@ for name, settings in wanted.items():
     )
 """
 STUCK = workload(conditions=conditions(Progressing={"reason": "ProgressDeadlineExceeded"}))
-
-
-class Workloads:
-    """Every workload is unready until the test says otherwise."""
-
-    def __init__(self):
-        self.states, self.asked = {}, []
-
-    def __call__(self, path, body):
-        name = urlsplit(path).path.rpartition("/")[2]
-        if name in ("pods", "nodes"):
-            return 200, {"items": [], "metadata": {}}
-        self.asked.append(name)
-        return 200, self.states.get(name, rolled_out(availableReplicas=0))
 
 
 def start(server, gates):

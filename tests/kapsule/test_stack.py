@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.sandbox import REPOSITORY
-from tests.support.stack import Stack, shipped_program
+from tests.support.sandbox import REPOSITORY, shipped_program
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import boto3
 
-from tests.support.stack import eventually
+from tests.support.processes import eventually
 
 PASSING = ("CREATING", "UPDATING", "DELETING", "pending", "deleting")
 

@@ -9,7 +9,9 @@ import pytest
 
 from tests.knocks.inventory import Cloud, identity
 from tests.stacks.pieces import SMALL
-from tests.support.stack import Stack, eventually, shipped_program
+from tests.support.processes import eventually
+from tests.support.sandbox import shipped_program
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 

@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 from werkzeug import Response
 
-from tests.dns.test_load_balancer_gate import ARN, LISTED, REFUSED
 from tests.gates.objects import rolled_out
 from tests.support.api_server import ApiServer, certificate_and_key
+from tests.support.balancer_replies import ARN, LISTED, REFUSED
 from tests.support.http_stub import serving
-from tests.support.stack import Stack, eventually
+from tests.support.processes import eventually
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 

@@ -7,7 +7,9 @@ import pytest
 from firstup.ssh import keys
 from firstup_sandbox.dns.operator_line import tell_operator
 from tests.kubeadm.lab import Rack, air_gapped, journal, needs_hosts, up_in_the_background
-from tests.support.stack import Stack, eventually, shipped_program
+from tests.support.processes import eventually
+from tests.support.sandbox import shipped_program
+from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, needs_hosts]
 

@@ -15,7 +15,7 @@ from firstup.kubeadm.user_data import user_data
 from firstup_sandbox.hosts.packages import ensure_host_programs
 from firstup_sandbox.layout import SETTINGS_VARIABLE, Settings
 from tests.kubeadm.lab import needs_hosts, shipped
-from tests.support.stack import shell
+from tests.support.processes import shell
 
 PLAIN = {
     "name": "shop",

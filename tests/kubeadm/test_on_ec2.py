@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from tests.kubeadm.lab import air_gapped, journal, needs_hosts
-from tests.support.stack import Stack, shipped_program
+from tests.support.sandbox import shipped_program
+from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, needs_hosts]
 
@@ -78,6 +79,7 @@ def three_controllers():
     assert stack.resources() == []
 
 
+@pytest.mark.long
 def test_three_controllers_outlive_the_first(sandbox):
     sandbox.project(shipped_program())
     run = sandbox.call(three_controllers)

@@ -4,29 +4,12 @@ import pulumi
 import pytest
 
 import firstup
-from firstup.ssh import keys
 from tests.support.mocked import Graph, register
+from tests.support.mocked_hosts import KEY, Answers
 
-KEY = keys.generate()
-BALANCER = "arn:aws:elasticloadbalancing:eu-west-1:111122223333:loadbalancer/net/api/1"
 DNS = {"name": "k8s.example.com", "dns": {"backend": "route53", "zone": "example.com"}}
 OWN = {"controllers": ["10.0.0.11"], "endpoint": {"name": "k8s.example.com"}}
 CNI = {"provides": "cni", "chart": "oci://charts.example.com/calico"}
-
-
-class Answers(pulumi.runtime.Mocks):
-    """What AWS and the hosts would say."""
-
-    def new_resource(self, args):
-        outputs = {"arn": BALANCER, "dnsName": "api.elb.example.net", "zoneId": "Z1"}
-        outputs |= {"privateIp": "10.0.0.9", "publicIp": "203.0.113.9", **args.inputs}
-        found = {"hostKey": "ssh-ed25519 AAAA", "privateKey": KEY, "kubeconfig": "apiVersion: v1"}
-        return f"id-{args.name}", {**outputs, "found": found}
-
-    def call(self, args):
-        zone = {"name": "example.com", "zoneId": "Z1", "nameServers": ["ns1.test"], "privateZone": False}
-        vpc = {"id": "vpc-1", "vpcId": "vpc-1", "cidrBlock": "10.0.0.0/16"}
-        return {"partition": "aws", "names": ["eu-west-1a", "eu-west-1b", "eu-west-1c"], **zone, **vpc}
 
 
 def cluster(graph=None, **fields) -> Graph:

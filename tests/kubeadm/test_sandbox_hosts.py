@@ -10,7 +10,7 @@ import pytest
 import firstup_sandbox
 from firstup.cli import main
 from tests.kubeadm.lab import Rack, journal, needs_hosts
-from tests.support.stack import eventually
+from tests.support.processes import eventually
 
 ADDRESS = "10.7.0.11"
 AWKWARD = "a b; $(touch /tmp/ran) `touch /tmp/ran` '\"\n--x"

@@ -5,26 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.stacks.pieces import OWN_ROLE_AND_SUBNETS
 from tests.support.manual import code_blocks
-from tests.support.stack import Stack, shell
+from tests.support.processes import shell
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 
 INFRA = """
-import json
-
-import pulumi
-import pulumi_aws as aws
-
-vpc = aws.ec2.Vpc("vpc", cidr_block="10.8.0.0/16")
-subnets = [
-    aws.ec2.Subnet(zone, vpc_id=vpc.id, cidr_block=f"10.8.{index}.0/24", availability_zone=f"eu-west-1{zone}").id
-    for index, zone in enumerate("ab")
-]
-trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "eks.amazonaws.com"}}
-role = aws.iam.Role("cluster", assume_role_policy=json.dumps({"Version": "2012-10-17", "Statement": [trust]}))
-arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
-policy = aws.iam.RolePolicyAttachment("cluster", role=role.name, policy_arn=arn)
 cluster = aws.eks.Cluster(
     "shop",
     role_arn=role.arn,
@@ -76,6 +64,6 @@ def add_a_gate_and_remove_it():
 
 def test_adding_a_gate_to_a_deployed_program_replaces_nothing(sandbox):
     sandbox.project("import infra", config={"aws:region": "eu-west-1"})
-    sandbox.write("infra.py", INFRA)
+    sandbox.write("infra.py", OWN_ROLE_AND_SUBNETS + INFRA)
     run = sandbox.call(add_a_gate_and_remove_it)
     assert run.status == 0, run.output

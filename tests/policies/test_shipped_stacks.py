@@ -2,13 +2,12 @@
 
 import json
 import re
-import shutil
 
 import pytest
 
 from firstup_policies import check, graph_of
 from tests.policies.edge_removal import order_changing_removals
-from tests.support.sandbox import REPOSITORY
+from tests.support.sandbox import REPOSITORY, copy_shipped
 
 STACKS = sorted(path.name.split(".")[1] for path in REPOSITORY.glob("Pulumi.*.yaml"))
 # Edges that a rule is about, as "later -> earlier". The rest add a gate, which no rule demands, or are caution.
@@ -25,8 +24,7 @@ COVERED = re.compile(
 @pytest.mark.engine
 @pytest.mark.parametrize("stack", STACKS)
 def test_a_shipped_stack_has_no_finding_until_an_edge_is_removed(stack, sandbox, capsys):
-    for name in ("Pulumi.yaml", f"Pulumi.{stack}.yaml", "__main__.py"):
-        shutil.copy(REPOSITORY / name, sandbox.folder)
+    copy_shipped(stack, sandbox.folder)
     run = sandbox.shell(f"""
         pulumi stack init {stack}
         pulumi preview --policy-pack {REPOSITORY / "policies"}

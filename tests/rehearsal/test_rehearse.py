@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 
@@ -11,21 +10,11 @@ from typer.testing import CliRunner
 
 from firstup.cli.app import app
 from firstup.cli.rehearsal.plan import Plan
-from tests.support.sandbox import REPOSITORY
+from tests.stacks.pieces import OWN_ROLE_AND_SUBNETS
+from tests.support.sandbox import copy_shipped
 
 # The log group has no edge to the cluster, and wins that race unless it is held back.
 LOG_GROUP_BESIDE_CLUSTER = """
-import json, pulumi, pulumi_aws as aws
-
-trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "eks.amazonaws.com"}}
-role = aws.iam.Role("role", assume_role_policy=json.dumps({"Statement": [trust]}))
-policy = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
-grant = aws.iam.RolePolicyAttachment("grant", role=role.name, policy_arn=policy)
-vpc = aws.ec2.Vpc("net", cidr_block="10.0.0.0/16")
-subnets = [
-    aws.ec2.Subnet(zone, vpc_id=vpc.id, cidr_block=f"10.0.{index}.0/24", availability_zone=f"eu-west-1{zone}").id
-    for index, zone in enumerate("ab")
-]
 aws.cloudwatch.LogGroup("logs", name="/aws/eks/shop/cluster")
 aws.eks.Cluster(
     "shop",
@@ -33,7 +22,7 @@ aws.eks.Cluster(
     role_arn=role.arn,
     vpc_config={"subnet_ids": subnets},
     enabled_cluster_log_types=["api"],
-    opts=pulumi.ResourceOptions(depends_on=[grant]),
+    opts=pulumi.ResourceOptions(depends_on=[policy]),
 )
 """
 
@@ -51,9 +40,9 @@ def rows(output):
 
 @pytest.mark.engine
 @pytest.mark.parametrize(("stack", "seed"), [("eks", 2), ("kapsule", 3)])
+@pytest.mark.long
 def test_a_shipped_stack_is_clean_under_hostile_timing(stack, seed, tmp_path):
-    for name in ("Pulumi.yaml", f"Pulumi.{stack}.yaml", "__main__.py"):
-        shutil.copy(REPOSITORY / name, tmp_path)
+    copy_shipped(stack, tmp_path)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     status, output = firstup(tmp_path, f"firstup rehearse --stack {stack} --seed {seed} --runs 2 --speed 200")
     assert (status, rows(output)) == (0, [[str(number), "clean", "ok", "ok"] for number in (seed, seed + 1)])
@@ -62,7 +51,7 @@ def test_a_shipped_stack_is_clean_under_hostile_timing(stack, seed, tmp_path):
 
 @pytest.mark.engine
 def test_a_race_is_found_explained_and_replayed(sandbox):
-    folder = sandbox.project(LOG_GROUP_BESIDE_CLUSTER)
+    folder = sandbox.project(OWN_ROLE_AND_SUBNETS + LOG_GROUP_BESIDE_CLUSTER)
     status, found = firstup(folder, "firstup rehearse --stack dev --seed 7 --runs 1 --speed 200")
     assert (status, rows(found)) == (1, [["7", "bad", "failed", "ok"]])
     assert re.search(r"up failed: logs: .*ResourceAlreadyExistsException", found)

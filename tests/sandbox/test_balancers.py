@@ -5,14 +5,15 @@ import json
 import boto3
 import pytest
 
-from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, balanced_service, manifest
-from tests.support.stack import eventually
+from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest
+from tests.stacks.pieces import balancer_service
+from tests.support.processes import eventually
 
 
 def strand_balancers():
     stack, classic, modern = PartsStack(nodes=True, identity=True), boto3.client("elb"), boto3.client("elbv2")
     stack.build()
-    stack.apply(balanced_service("outside"))
+    stack.apply(balancer_service("outside"))
     (outside,) = eventually(lambda: classic.describe_load_balancers()["LoadBalancerDescriptions"], "a classic balancer")
     outside = outside["LoadBalancerName"]
     tags = classic.describe_tags(LoadBalancerNames=[outside])["TagDescriptions"][0]["Tags"]
@@ -45,6 +46,7 @@ def strand_balancers():
 
 
 @pytest.mark.engine
+@pytest.mark.long
 def test_a_balancer_that_outlives_its_controller_or_its_cluster_stops_the_destroy(sandbox):
     sandbox.project(PROGRAM)
     run = sandbox.call(strand_balancers, speed=400)

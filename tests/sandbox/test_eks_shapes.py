@@ -6,10 +6,11 @@ import boto3
 import pytest
 from botocore.exceptions import ClientError
 
-from tests.sandbox.parts_stack import PROGRAM, PartsStack, balanced_service, manifest, pod
-from tests.support.stack import eventually
+from tests.sandbox.parts_stack import PROGRAM, PartsStack, manifest, pod
+from tests.stacks.pieces import balancer_service
+from tests.support.processes import eventually
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.long]
 
 
 def run_on_fargate():
@@ -50,7 +51,7 @@ def run_in_auto_mode():
     existing = manifest("v1", "Namespace", "default", {"taken": "over"})
     stack.build(objects=[existing])
     assert stack.get("nodes")["items"] == []
-    objects = [existing, pod("web"), balanced_service("web")]
+    objects = [existing, pod("web"), balancer_service("web")]
     stack.build(objects=objects)
     (node,) = stack.get("nodes")["items"]
     assert node["metadata"]["labels"]["karpenter.sh/nodepool"] == "general-purpose"

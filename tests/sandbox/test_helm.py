@@ -7,8 +7,9 @@ import pytest
 import yaml
 
 from firstup_sandbox.plugins.helm import repository
-from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, balanced_service, manifest
-from tests.support.stack import eventually, shell
+from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest
+from tests.stacks.pieces import balancer_service
+from tests.support.processes import eventually, shell
 
 HOOK = """
 apiVersion: batch/v1
@@ -39,13 +40,14 @@ def race_the_webhooks():
     eventually(lambda: not answers(), "a webhook with no pod falling silent")
 
     # Its pod has no AWS identity, so the controller takes the Service and can do nothing with it.
-    unserved = balanced_service("unserved")
+    unserved = balancer_service("unserved")
     unserved["metadata"]["annotations"]["pulumi.com/timeoutSeconds"] = "120"
     assert "no controller has given it" in stack.build(charts=charts | CONTROLLER, objects=[issuer, unserved], ok=False)
     stack.build(charts=charts | CONTROLLER, objects=[issuer], identity=True)
 
 
 @pytest.mark.engine
+@pytest.mark.long
 def test_an_edge_to_a_release_does_not_wait_for_its_webhook(sandbox):
     sandbox.project(PROGRAM)
     run = sandbox.call(race_the_webhooks, speed=300)
@@ -94,6 +96,7 @@ def live_through_releases():
 
 
 @pytest.mark.engine
+@pytest.mark.long
 def test_releases_install_time_out_upgrade_and_uninstall(sandbox):
     sandbox.project(PROGRAM)
     sandbox.write("own/Chart.yaml", "{apiVersion: v2, name: own, version: 0.1.0}")

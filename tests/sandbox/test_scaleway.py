@@ -1,4 +1,4 @@
-"""The simulated Scaleway, as its own SDK sees it, and the races that plain programs lose in it."""
+"""The simulated Scaleway, as its own SDK sees it."""
 
 import base64
 import socket
@@ -6,11 +6,9 @@ import socket
 import pytest
 import yaml
 
-from tests.support.stack import eventually
+from tests.support.processes import eventually
 
 pytestmark = pytest.mark.engine
-
-UP = "pulumi stack init dev; pulumi up --yes --skip-preview"
 
 
 def through_the_sdk():
@@ -64,22 +62,3 @@ def test_scaleways_sdk_can_drive_it(sandbox):
     run = sandbox.call(through_the_sdk, speed=200)
     assert (run.status, run.hazards) == (0, ["nodes-without-egress", "delete-refused"]), run.output
     assert run.events("kapsule/pool/")[1:5] == ["scaling", "booting", "ready", "nodes listed"]
-
-
-@pytest.mark.parametrize(
-    ("case", "hazard", "error"),
-    [
-        ("kapsule_namespace", "nxdomain-served", ".api.k8s.fr-par.scw.cloud: no such host"),
-        ("kapsule_private_pool", "nodes-without-egress", "needs a gateway"),
-    ],
-)
-def test_a_race_fails_and_its_edge_cures_it(sandbox, case, hazard, error):
-    sandbox.shared_case(case)
-    racy = sandbox.shell(UP)
-    sandbox.shared_case(case, ordered=True)
-    ordered = sandbox.shell(UP, speed=200)
-
-    assert racy.status != 0
-    assert hazard in racy.hazards
-    assert error in racy.output
-    assert (ordered.status, ordered.hazards) == (0, []), ordered.output

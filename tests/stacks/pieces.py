@@ -22,6 +22,26 @@ k8s.apps.v1.Deployment(
 )
 """
 
+# The starts of programs that make their own `aws.eks.Cluster`.
+OWN_ROLE = """
+import json, pulumi, pulumi_aws as aws
+
+trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "eks.amazonaws.com"}}
+role = aws.iam.Role("cluster", assume_role_policy=json.dumps({"Version": "2012-10-17", "Statement": [trust]}))
+arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
+policy = aws.iam.RolePolicyAttachment("cluster", role=role.name, policy_arn=arn)
+"""
+OWN_ROLE_AND_SUBNETS = (
+    OWN_ROLE
+    + """
+vpc = aws.ec2.Vpc("vpc", cidr_block="10.8.0.0/16")
+subnets = [
+    aws.ec2.Subnet(zone, vpc_id=vpc.id, cidr_block=f"10.8.{index}.0/24", availability_zone=f"eu-west-1{zone}").id
+    for index, zone in enumerate("ab")
+]
+"""
+)
+
 
 def deployment(name, replicas=1, image="nginx:1.27"):
     pod = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": name, "image": image}]}}

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD, config_map, crd, deployment, in_order
-from tests.support.stack import Stack, aws, eventually
+from tests.support.processes import aws, eventually
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 

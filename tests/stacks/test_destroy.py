@@ -7,7 +7,8 @@ import threading
 import pytest
 
 from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD, balancer_service, crd
-from tests.support.stack import Stack, aws, eventually
+from tests.support.processes import aws, eventually
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 

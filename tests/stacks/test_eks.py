@@ -1,7 +1,6 @@
 """The shipped `eks` stack, and programs around `EksCluster`, on the real engine."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,15 +8,15 @@ from pathlib import Path
 import pytest
 
 from tests.stacks.pieces import SMALL, deployment
-from tests.support.sandbox import REPOSITORY
-from tests.support.stack import Stack, shell, shipped_program
+from tests.support.processes import shell
+from tests.support.sandbox import copy_shipped, shipped_program
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 
 
 def test_the_shipped_stack_is_clean_one_step_at_a_time(sandbox):
-    for name in ("Pulumi.yaml", "Pulumi.eks.yaml", "__main__.py"):
-        shutil.copy(REPOSITORY / name, sandbox.folder)
+    copy_shipped("eks", sandbox.folder)
     run = sandbox.shell("""
         pulumi stack init eks
         pulumi up --yes --skip-preview --parallel 1

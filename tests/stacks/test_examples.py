@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import aws, shell
 from tests.support.sandbox import REPOSITORY
-from tests.support.stack import Stack, aws, shell
+from tests.support.stack import Stack
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.long]
 
 
 def assert_no_finding(stack):

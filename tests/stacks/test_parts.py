@@ -2,21 +2,18 @@
 
 import pytest
 
+from tests.stacks.pieces import OWN_ROLE
 from tests.support.sandbox import REPOSITORY
 from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 
 PROGRAM = """
-import json, pulumi, pulumi_aws as aws, pulumi_kubernetes as k8s, firstup
+import firstup
 
 after = lambda *resources, **options: pulumi.ResourceOptions(depends_on=list(resources), **options)
 
 network = firstup.AwsNetwork("net", zone_count=2, nat="single")
-trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "eks.amazonaws.com"}}
-role = aws.iam.Role("own", assume_role_policy=json.dumps({"Version": "2012-10-17", "Statement": [trust]}))
-arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
-policy = aws.iam.RolePolicyAttachment("own", role=role.name, policy_arn=arn)
 cluster = aws.eks.Cluster(
     "own",
     role_arn=role.arn,
@@ -56,7 +53,7 @@ def parts_under_a_profile():
 
 
 def test_the_parts_work_on_a_users_own_cluster(sandbox):
-    sandbox.project(PROGRAM)
+    sandbox.project(OWN_ROLE + PROGRAM)
     run = sandbox.call(parts_under_a_profile)
     assert run.status == 0, run.output
     assert run.hazards == []

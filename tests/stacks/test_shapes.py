@@ -3,7 +3,9 @@
 import pytest
 
 from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD, crd
-from tests.support.stack import Stack, aws, shipped_program
+from tests.support.processes import aws
+from tests.support.sandbox import shipped_program
+from tests.support.stack import Stack
 
 pytestmark = pytest.mark.engine
 
@@ -24,6 +26,7 @@ def up_and_down(shape):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.long
 def test_a_shape_comes_up_and_goes_down(sandbox, shape):
     sandbox.project(WITH_A_WORKLOAD)
     run = sandbox.call(up_and_down, shape)
@@ -42,6 +45,7 @@ def private_endpoint():
     stack.destroy()
 
 
+@pytest.mark.long
 def test_a_private_endpoint_is_gated_on_the_clouds_status(sandbox):
     sandbox.project(shipped_program())
     run = sandbox.call(private_endpoint)

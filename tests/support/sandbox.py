@@ -31,6 +31,15 @@ SANDBOX_RUN = [sys.executable, "-m", "firstup", "sandbox", "run"]
 _HUNG_AFTER_SECONDS = 1200
 
 
+def shipped_program() -> str:
+    return (REPOSITORY / "__main__.py").read_text()
+
+
+def copy_shipped(stack: str, folder: Path) -> None:
+    for name in ("Pulumi.yaml", f"Pulumi.{stack}.yaml", "__main__.py"):
+        shutil.copy(REPOSITORY / name, folder)
+
+
 @dataclass(frozen=True, repr=False)
 class Run:
     status: int

@@ -1,15 +1,15 @@
-"""The manual's examples run."""
+"""The manual's programs and pieces of config."""
 
 import pytest
 import yaml
 
 import firstup
-from tests.kubeadm.test_order import Answers
+from tests.components.conftest import aws_on_path  # noqa: F401
 from tests.support.api_server import ApiServer
-from tests.support.manual import code_blocks
+from tests.support.manual import PAGES, code_blocks
 from tests.support.mocked import register
+from tests.support.mocked_hosts import Answers
 from tests.support.mocked_scaleway import Clouds
-from tests.support.sandbox import REPOSITORY
 
 CLOUDS = {
     **dict.fromkeys(["README.md", "docs/addons.md", "docs/day-two.md", "docs/eks.md", "docs/gates.md"]),
@@ -32,9 +32,8 @@ def blocks(language):
 
 
 def test_every_page_with_python_in_it_is_run():
-    pages = {f"docs/{file.name}" for file in (REPOSITORY / "docs").glob("*.md")}
     run_elsewhere = {"docs/automation.md", "docs/rules.md"}
-    assert {page for page in pages if code_blocks(page, "python")} - run_elsewhere <= CLOUDS.keys()
+    assert {page for page in PAGES if code_blocks(page, "python")} - run_elsewhere <= CLOUDS.keys()
 
 
 @pytest.mark.parametrize(("page", "code"), blocks("python"))
