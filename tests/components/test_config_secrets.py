@@ -50,6 +50,22 @@ def test_secure_values_reach_resources_as_secrets_only(kind, tmp_path):
     assert [secret for secret in SECRETS[kind] if secret not in everything] == []
 
 
+@pytest.mark.parametrize(
+    ("description", "path"),
+    [
+        (changed("eks", {"addons.aws-ebs-csi-driver": {}, "encryption": True, "oidc_provider": True}), ("tags",)),
+        ({"kind": "kubeadm", "version": "1.34.3", "ec2": {"tags": {"contract": "C-1042"}}}, ("ec2", "tags")),
+    ],
+)
+def test_the_aws_providers_copy_of_a_secret_tag_is_secret_too(description, path, tmp_path):
+    assert not [one.name for one in deployed(description).resources.values() if "tagsAll" in one.inputs]
+    graph = with_secrets(description, [(*path, "contract")], tmp_path)
+    tagged = [one for one in graph.resources.values() if "C-1042" in str(one.inputs.get("tags"))]
+    assert tagged
+    for one in tagged:
+        assert "tagsAll" in {*one.secret_inputs, *one.request.additionalSecretOutputs}, one.type
+
+
 @pytest.mark.parametrize("kind", SECRETS)
 def test_when_the_file_cannot_tell_free_form_text_is_secret_in_any_spelling(kind):
     description = changed(kind, {})

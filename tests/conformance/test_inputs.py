@@ -2,6 +2,7 @@
 
 import pytest
 
+from firstup.secret_tags import COPIED_TO_INPUTS, COPIED_TO_OUTPUTS
 from tests.conformance import programs, tofu
 from tests.conformance.registered import Item, items_of
 from tests.conformance.terraform import Converter
@@ -16,7 +17,14 @@ def validate_all():
     items = [item for items in by_program.values() for item in items]
     # Its complaint shows that the provider's validators ran.
     canary = Item("resource", "aws:lb/targetGroup:TargetGroup", "canary", {"name": "a" * 33}, {})
-    real.write(Converter(real.schema()).configuration([*items, canary], linked=False))
+    schema = real.schema()
+    converter = Converter(schema)
+    real.write(converter.configuration([*items, canary], linked=False))
+
+    def takes_all_tags(token):
+        return schema["resource_schemas"][converter.type_of(token)]["block"]["attributes"]["tags_all"].get("optional")
+
+    assert set(filter(takes_all_tags, COPIED_TO_INPUTS | COPIED_TO_OUTPUTS)) == COPIED_TO_INPUTS
 
     complaints = real.complaints()
     print(f"{len(items)} resources and lookups of {len({item.token for item in items})} types", *complaints, sep="\n")

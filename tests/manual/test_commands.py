@@ -75,6 +75,7 @@ def test_the_tour_runs_as_written(sandbox):
     assert (run.status, run.hazards) == (0, []), run.output
     assert "nodes: ready after" in run.output
     assert "declares no such gate" not in run.output
+    assert "C-1042" not in (sandbox.folder / "shop/events.jsonl").read_text()
     assert "C-1042" not in (sandbox.folder / "shop/state.json").read_text()
     assert "shop-system" in (sandbox.folder / "shop/timeline.html").read_text()
     assert json.loads((sandbox.folder / "shop/policy.json").read_text())["baseline"]["findings"] == []

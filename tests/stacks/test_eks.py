@@ -59,6 +59,7 @@ cluster = firstup.EksCluster(
     version="1.34",
     network={"zone_count": 2, "nat": "single"},
     node_pools={"system": {"size": 1}},
+    tags={"contract": pulumi.Output.secret("never-in-plain-text")},
     opts=pulumi.ResourceOptions(providers=[account], transforms=[label_nodes]),
 )
 pulumi.export("kubeconfig", cluster.kubeconfig)

@@ -17,6 +17,7 @@ from firstup.gates.resource import Gate
 from firstup.gates.version import VersionGate
 from firstup.kube.objects import Object
 from firstup.optional import load
+from firstup.secret_tags import guarding_tags
 from firstup.spec import Invalid, parse
 from firstup.spec.messages import dotted
 
@@ -56,7 +57,7 @@ class Addon(pulumi.ComponentResource):
         else:
             offer = site.offer if site else load("firstup.eks.catalog:offer")()
             recipe, compute = _alone(name, addon, parse(AddonArgs, args, fields, where=name), offer), None
-        super().__init__("firstup:index:Addon", name, None, opts)
+        super().__init__("firstup:index:Addon", name, None, guarding_tags(opts))
 
         self._site: Site = site or load("firstup.eks.site:EksSite").of(cluster, name, self)
         self._job = Job(name, recipe, self, recipe.args.timeout or self._site.gate_timeout, compute)

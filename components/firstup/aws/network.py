@@ -9,6 +9,7 @@ import pulumi_aws as aws
 from firstup.aws.network_args import AwsNetworkArgs, subnet_cidr
 from firstup.edges import child_of
 from firstup.errors import ConfigError
+from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
 _ANYWHERE = "0.0.0.0/0"
@@ -41,7 +42,7 @@ class AwsNetwork(pulumi.ComponentResource):
         **fields: Any,
     ) -> None:
         self.args = parse(AwsNetworkArgs, args, fields, where=name)
-        super().__init__("firstup:aws:Network", name, None, opts)
+        super().__init__("firstup:aws:Network", name, None, guarding_tags(opts))
         self._prefix, self._user_tags = name, pulumi.Output.from_input(tags or {})
         self.egress, self.public_routes, self.nat_addresses = [], [], []
         if self.args.is_existing:

@@ -20,6 +20,7 @@ from firstup.eks.site import EksSite
 from firstup.gates.kubernetes import ApiGate
 from firstup.gates.resource import Gate
 from firstup.gates.version import kubernetes_version_gate
+from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
 _LONGEST_NAME = 100
@@ -51,7 +52,7 @@ class EksControlPlane(pulumi.ComponentResource):
         self._args = args = parse(EksControlPlaneArgs, args, fields, where=name)
         if args.endpoint.reachable:
             kubeconfig.require_command(args.kubeconfig, name)
-        super().__init__("firstup:eks:ControlPlane", name, None, opts)
+        super().__init__("firstup:eks:ControlPlane", name, None, guarding_tags(opts))
         self._prefix = name
         self._vet_identity()
         # With no edge, so that the gates' process starts, or fails, before the control plane is waited for.

@@ -11,6 +11,7 @@ from firstup.aws.roles import Role, make_role, trust_service
 from firstup.edges import child_of
 from firstup.eks.pool_args import EksFargateProfileArgs
 from firstup.eks.site import EksSite, eks_site_of
+from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
 _NAME_LIMIT = 63  # EKS takes 100, but the name becomes the value of a label on each pod.
@@ -35,7 +36,7 @@ class EksFargateProfile(pulumi.ComponentResource):
     ) -> None:
         args = parse(EksFargateProfileArgs, args, fields, where=name)
         site = eks_site_of(cluster, name)
-        super().__init__("firstup:eks:FargateProfile", name, None, opts)
+        super().__init__("firstup:eks:FargateProfile", name, None, guarding_tags(opts))
         site = site or EksSite.of(cluster, name, self)
         tags = site.tags_with(args.tags)
         if args.role_arn is not None:

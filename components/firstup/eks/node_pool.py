@@ -14,6 +14,7 @@ from firstup.edges import child_of
 from firstup.eks.pool_args import EksNodePoolArgs
 from firstup.eks.site import EksSite, eks_site_of
 from firstup.gates.kubernetes import NodesGate
+from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
 _GROUP_NAME_LIMIT = 63
@@ -44,7 +45,7 @@ class EksNodePool(pulumi.ComponentResource):
     ) -> None:
         self._args = args = parse(EksNodePoolArgs, args, fields, where=name)
         site = eks_site_of(cluster, name)
-        super().__init__("firstup:eks:NodePool", name, None, opts)
+        super().__init__("firstup:eks:NodePool", name, None, guarding_tags(opts))
         self._prefix, self._site = name, site or EksSite.of(cluster, name, self)
         self._tags = self._site.tags_with(args.tags)
         self.role = self._role()

@@ -17,6 +17,7 @@ from firstup.kubeadm.endpoint import Endpoint
 from firstup.kubeadm.machines import Machines, existing_machines
 from firstup.kubeadm.site import KubeadmSite
 from firstup.optional import load
+from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
 
@@ -40,7 +41,7 @@ class KubeadmCluster(Cluster):
     ) -> None:
         self._args = args = parse(KubeadmClusterArgs, args, fields, where=name)
         source = load("firstup.kubeadm.ec2:ec2_machines") if args.is_on_ec2 else existing_machines
-        super().__init__("firstup:kubeadm:Cluster", name, None, opts)
+        super().__init__("firstup:kubeadm:Cluster", name, None, guarding_tags(opts))
 
         machines: Machines = source(name, args, self)
         endpoint = Endpoint(name, args, machines, self)

@@ -61,6 +61,7 @@ class PodIdentityAssociation(EksResource):
     id_parts, id_separator = ("clusterName", "associationId"), ","
     replaced_on = ("clusterName", "namespace", "serviceAccount")
     computed = ("associationArn", "associationId")
+    merges_tags_in_check = False
     _settings = ("roleArn", "disableSessionTags", "targetRoleArn")
 
     def create(self) -> str:

@@ -35,10 +35,7 @@ class AwsHandler(Handler):
         inputs, key = dict(call.inputs), self._kind.named_by
         if key and key not in inputs and f"{key}Prefix" not in inputs:
             inputs |= {key: call.old_inputs.get(key) or call.auto_name(7), _AUTO_NAMED: [key]}
-        tags = inputs.get("tags", {})
-        if self._kind.has_tags and (tags or self._session.default_tags):
-            inputs["tagsAll"] = UNKNOWN if tags == UNKNOWN else self._session.default_tags | tags
-        return inputs
+        return self._with_all_tags(inputs) if self._kind.merges_tags_in_check else inputs
 
     def diff(self, call: Call) -> Difference:
         kind, resource = self._kind, self._open(call, _UPDATE)
@@ -111,7 +108,16 @@ class AwsHandler(Handler):
             resource.wait("deleted", refusal)
 
     def _open(self, call: Call, operation: int) -> Resource:
+        if not self._kind.merges_tags_in_check:
+            old = {"tagsAll": tags} if (tags := call.state.get("tagsAll")) else {}
+            call = replace(call, inputs=self._with_all_tags(call.inputs), old_inputs=call.old_inputs | old)
         return self._kind(self._session, call, self._kind.minutes[operation] * MINUTE)
+
+    def _with_all_tags(self, inputs: Properties) -> Properties:
+        tags = inputs.get("tags", {})
+        if not (self._kind.has_tags and (tags or self._session.default_tags)):
+            return inputs
+        return inputs | {"tagsAll": UNKNOWN if tags == UNKNOWN else self._session.default_tags | tags}
 
     def _outputs(self, resource: Resource, live: Properties | None) -> Properties:
         given = {key: value for key, value in resource.inputs.items() if key != _AUTO_NAMED}

@@ -27,6 +27,8 @@ class Resource(ABC):
     named_by: ClassVar[str | None] = None
     """The input that is auto-named, unless it or its `...Prefix` twin is given."""
     has_tags: ClassVar[bool] = True
+    merges_tags_in_check: ClassVar[bool] = True
+    """Types built on Terraform's plugin framework have `tagsAll` among their outputs only."""
     deletes_first: ClassVar[bool] = False
     minutes: ClassVar[tuple[float, float, float]] = (10, 10, 20)
     """The real provider's timeouts for create, update and delete."""
