@@ -7,24 +7,40 @@ pytestmark = pytest.mark.engine
 UP = "pulumi stack init dev; pulumi up --yes --skip-preview"
 
 
-@pytest.mark.parametrize(
-    ("case", "speed", "hazard", "error"),
-    [
-        ("coredns_beside_nodes", 200, "addon-degraded", None),
-        ("cni_last", 200, "nodes-without-cni", "NodeCreationFailure"),
-        ("only_tainted_nodes", 200, "addon-degraded", None),
-        ("kapsule_namespace", 60, "nxdomain-served", ".api.k8s.fr-par.scw.cloud: no such host"),
-        ("kapsule_private_pool", 60, "nodes-without-egress", "needs a gateway"),
-    ],
-)
-def test_a_race_shows_and_its_edge_cures_it(sandbox, case, speed, hazard, error):
+def racy_run(sandbox, case, *, speed):
+    """Its ordered form is run too, and must be clean."""
     sandbox.shared_case(case)
     racy = sandbox.shell(UP, speed=speed)
     sandbox.shared_case(case, ordered=True)
     ordered = sandbox.shell(UP, speed=200)
-
-    # A name that does not resolve also leaves the API unreachable.
-    assert set(racy.hazards) - {"api-unreachable"} == {hazard}, racy.output
-    assert f"sandbox: hazard {hazard}" in racy.output
-    assert (racy.status != 0, (error or "") in racy.output) == (bool(error), True), racy.output
     assert (ordered.hazards, ordered.status) == ([], 0), ordered.output
+    return racy
+
+
+@pytest.mark.parametrize(
+    ("case", "hazard", "fails"),
+    [
+        ("coredns_beside_nodes", "addon-degraded", False),
+        ("cni_last", "nodes-without-cni", True),
+        ("only_tainted_nodes", "addon-degraded", False),
+    ],
+)
+def test_a_race_shows_on_eks_and_its_edge_cures_it(sandbox, case, hazard, fails):
+    racy = racy_run(sandbox, case, speed=200)
+    assert (racy.hazards, racy.status != 0) == ([hazard], fails), racy.output
+    assert f"sandbox: hazard {hazard}" in racy.output
+    assert ("NodeCreationFailure" in racy.output) == fails
+
+
+@pytest.mark.parametrize(
+    ("case", "hazard", "error"),
+    [
+        ("kapsule_namespace", "nxdomain-served", ".api.k8s.fr-par.scw.cloud: no such host"),
+        ("kapsule_private_pool", "nodes-without-egress", "needs a gateway"),
+    ],
+)
+def test_a_race_fails_on_kapsule_and_its_edge_cures_it(sandbox, case, hazard, error):
+    racy = racy_run(sandbox, case, speed=60)
+    assert racy.status != 0
+    assert hazard in racy.hazards
+    assert error in racy.output

@@ -38,7 +38,7 @@ def run_in_sandbox(command: list[str], **options: Any) -> int:
 
     try:
         return firstup_sandbox.run(command, **options)
-    except firstup_sandbox.SandboxError as error:
+    except (firstup_sandbox.SandboxError, OSError) as error:
         typer.echo(f"sandbox: {error}", err=True)
         raise typer.Exit(SANDBOX_FAILED) from None
 
