@@ -17,7 +17,7 @@ test-long: .venv/.installed-dev  ## More shapes of cluster, the examples, rehear
 	$(PYTEST) -m long --numprocesses 4 --maxschedchunk 1
 
 quick: .venv/.installed-dev  ## Unit tests, for daily work
-	$(PYTEST) -m "not engine and not conformance" --numprocesses 2 --dist worksteal -k "not input_of_any_shape" \
+	$(PYTEST) -m "not slow and not engine and not conformance" --numprocesses 2 --dist worksteal \
 		--ignore tests/conformance --ignore tests/manual --ignore tests/policies/test_shared.py
 
 conformance: .venv/.installed-dev  ## The long runs with judges from outside, such as the real AWS provider

@@ -2,10 +2,13 @@ import gc
 from pathlib import Path
 
 import pytest
+from pulumi.runtime import resource
+from pulumi.runtime.proto.source_pb2 import StackTrace
 
 from tests.support.sandbox import Sandbox
 
 gc.set_threshold(200_000)  # The cloud SDKs are millions of objects, which each full collection would walk.
+resource._get_stack_trace = StackTrace  # Mocks ignore it, and under pytest each resource's is sixty frames deep.
 
 _SLOWEST_FIRST = ("kubeadm", "rehearsal", "knocks", "stacks")
 

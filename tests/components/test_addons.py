@@ -120,6 +120,7 @@ def test_an_unset_owner_is_the_clusters_default(eks):
 
 
 @pytest.mark.parametrize("form", [manifests, lambda image: {**CHART, "image": image}])
+@pytest.mark.slow
 def test_two_spellings_of_an_image_give_the_same_resources(eks, form):
     graphs = [
         eks(addons={"coredns": form(image)}) for image in ("coredns/coredns:1.6.2", "docker.io/coredns/coredns:1.6.2")

@@ -57,6 +57,7 @@ def test_secure_values_reach_resources_as_secrets_only(kind, tmp_path):
         ({"kind": "kubeadm", "version": "1.34.3", "ec2": {"tags": {"contract": "C-1042"}}}, ("ec2", "tags")),
     ],
 )
+@pytest.mark.slow
 def test_the_aws_providers_copy_of_a_secret_tag_is_secret_too(description, path, tmp_path):
     assert not [one.name for one in deployed(description).resources.values() if "tagsAll" in one.inputs]
     graph = with_secrets(description, [(*path, "contract")], tmp_path)

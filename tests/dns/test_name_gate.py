@@ -70,6 +70,7 @@ def test_a_value_that_pulumi_deletes_after_the_gate_may_linger(tree, gate):
     assert isinstance(gate(before, oldValuesLinger=True, values=["192.0.2.2"])(), Waiting)
 
 
+@pytest.mark.slow
 def test_a_lagging_server_is_named_and_a_lost_packet_does_not_excuse_it(tree, gate):
     tree.publish(API, "A", NEW)
     tree.shop[2].records, tree.shop[2].drops = {}, 1
@@ -79,6 +80,7 @@ def test_a_lagging_server_is_named_and_a_lost_packet_does_not_excuse_it(tree, ga
 
 
 @pytest.mark.parametrize("mode", ["lame", "silent"])
+@pytest.mark.slow
 def test_a_lame_or_dead_server_is_left_out_with_a_warning(tree, gate, warnings, mode):
     tree.publish(API, "A", NEW)
     tree.shop[0].mode = mode
@@ -93,6 +95,7 @@ def test_a_zone_that_none_of_its_servers_has_is_waited_for_whatever_the_cloud_sa
 
 
 @pytest.mark.parametrize("mode", ["tcp-only", "no-edns"])
+@pytest.mark.slow
 def test_an_awkward_server_still_counts(tree, gate, mode):
     tree.publish(API, "A", NEW)
     tree.shop[0].mode, tree.shop[0].records = mode, {(API, "A"): [OLD]}
@@ -106,6 +109,7 @@ def test_a_truncated_answer_is_fetched_over_tcp(tree, gate):
     assert (API, "A", True) in tree.shop[0].asked
 
 
+@pytest.mark.slow
 def test_a_server_that_only_ipv6_would_reach_is_left_out(tree, gate):
     tree.publish(API, "AAAA", "2001:DB8:0::1")
     del tree.resolver.records["ns1.host.test", "A"]

@@ -113,6 +113,7 @@ def test_findings_depend_on_neither_order_nor_names(program, view, rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_an_input_of_any_shape_breaks_no_rule(seed):
     from tests.policies import test_rules_bootstrap, test_rules_nodes, test_rules_objects
 

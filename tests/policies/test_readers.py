@@ -89,6 +89,7 @@ def test_bad_input_gets_one_line_and_status_two(cause, tmp_path):
     assert_refused(firstup("check", save(tmp_path / "stack.json", REFUSED[cause])), cause)
 
 
+@pytest.mark.slow
 def test_a_file_is_cut_short_wherever_it_ends(tmp_path):
     for length in range(1, len(TEXT), 7):
         assert_refused(firstup("check", "-", stdin=TEXT[:length]), "cut short")
