@@ -12,7 +12,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-ROUNDS = 5
+from benchmarks.harness import print_table
+
+OVER_PARSE, OVER_A_TENTH, ROUNDS = 4, 12, 5
 CHECK = [str(Path(sys.executable).with_name("firstup")), "check"]
 PARSE = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))"]
 # The kinds of object in a namespace, in turn.
@@ -87,7 +89,7 @@ def cpu_seconds(command: list[str], env: dict[str, str] | None = None) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def main() -> None:
+def main() -> int:
     shapes = {
         "export": {},
         "export, each Deployment racing": {"racy": True},
@@ -95,7 +97,7 @@ def main() -> None:
         "inputs only": {"outputs": False},
         "inputs only, no indentation": {"outputs": False},
     }
-    print("| 10,000 resources | Size | Parse | Check | Over parse | Over 1,000 |\n|---|---|---|---|---|---|")
+    rows, missed = [], False
     with tempfile.TemporaryDirectory() as folder:
         env = {**os.environ, "PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         large, small = Path(folder, "large.json"), Path(folder, "small.json")
@@ -106,12 +108,12 @@ def main() -> None:
             commands = ([*PARSE, str(large)], [*CHECK, str(large)], [*CHECK, str(small)])
             rounds = [[cpu_seconds(command, env) for command in commands] for _ in range(ROUNDS)]
             parse, check, tenth = map(min, zip(*rounds, strict=True))
-            size = large.stat().st_size / 1e6
-            print(
-                f"| {name} | {size:.0f} MB | {parse:.2f} s | {check:.2f} s "
-                f"| {check / parse:.1f} | {check / tenth:.1f} |"
-            )
+            size, times = f"{large.stat().st_size / 1e6:.0f} MB", (f"{parse:.2f} s", f"{check:.2f} s")
+            rows.append((name, size, *times, f"{check / parse:.1f}", f"{check / tenth:.1f}"))
+            missed |= check / parse > OVER_PARSE or check / tenth > OVER_A_TENTH
+    print_table(("10,000 resources", "Size", "Parse", "Check", "Over parse", "Over 1,000"), rows)
+    return int(missed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
