@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from firstup.gates.status import Failed, Ready, Status, Waiting
+from firstup.gates.status.throttling import BACK_OFF_SECONDS, throttled_status
 from firstup.gates.status.words import count, sentence, some
 
-_THROTTLED_SECONDS = 5
 _THROTTLED = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "PriorRequestNotComplete")
 _DENIED = ("AccessDenied", "UnauthorizedOperation")
 _SIGNED_OUT = ("Expired", "Credential", "InvalidClientTokenId", "UnrecognizedClient", "AuthFailure", "SSO", "Token")
@@ -20,13 +20,13 @@ def aws_error_status(code: str, message: str) -> Status:
 
     cause = sentence(message)
     if among(_THROTTLED):
-        return Waiting("AWS is throttling requests", cause, "Run with fewer stacks at once.", _THROTTLED_SECONDS)
+        return throttled_status("AWS", cause)
     if among(_DENIED):
         return Failed("AWS denies the request", cause, "Give the deploying identity that permission.")
     if among(_INVALID):
         return Failed("the request to AWS is not valid", cause, "Correct the setting that it names.")
     if among(_SIGNED_OUT):
-        return Waiting("AWS does not accept the credentials", cause, "Sign in to AWS again.", _THROTTLED_SECONDS)
+        return Waiting("AWS does not accept the credentials", cause, "Sign in to AWS again.", BACK_OFF_SECONDS)
     if among(_REFUSED):
         return Waiting("AWS refuses the request", cause, "If it goes on, run `pulumi refresh`.")
     return Waiting("the AWS API gives no answer", cause, "Check this machine's network.")

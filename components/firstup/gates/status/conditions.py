@@ -1,7 +1,7 @@
 """Whether a CRD is established, and whether any object shows a condition."""
 
 from firstup.gates.status import Failed, Ready, Status, Waiting
-from firstup.gates.status.objects import Object, condition, is_leaving, is_true
+from firstup.gates.status.objects import Object, absence, condition, is_leaving, is_true, unseen_change
 from firstup.gates.status.words import sentence
 
 _INSTALLER = "Check its name, and that the gate depends on whatever installs it."
@@ -9,7 +9,7 @@ _INSTALLER = "Check its name, and that the gate depends on whatever installs it.
 
 def crd_status(name: str, crd: Object | None, is_discoverable: bool) -> Status:
     if crd is None or is_leaving(crd):
-        return Waiting(f"CRD {name} {'does not exist' if crd is None else 'is being deleted'}", advice=_INSTALLER)
+        return Waiting(absence(f"CRD {name}", crd), advice=_INSTALLER)
     accepted = condition(crd, "NamesAccepted")
     if accepted.get("status") == "False":
         advice = "Remove the other CRD, or change the names."
@@ -21,12 +21,12 @@ def crd_status(name: str, crd: Object | None, is_discoverable: bool) -> Status:
 
 def condition_status(title: str, item: Object | None, kind: str, wanted: str) -> Status:
     if item is None or is_leaving(item):
-        return Waiting(f"{title} {'does not exist' if item is None else 'is being deleted'}", advice=_INSTALLER)
+        return Waiting(absence(title, item), advice=_INSTALLER)
     found, advice = condition(item, kind), "See the object's events and its controller's log."
     generation = item["metadata"].get("generation", 0)
     observed = found.get("observedGeneration", (item.get("status") or {}).get("observedGeneration", generation))
     if isinstance(observed, int) and observed < generation:
-        return Waiting(f"{title} has a change that its controller has not seen yet", advice=advice)
+        return Waiting(unseen_change(title), advice=advice)
     if found.get("status") == wanted:
         return Ready(f"{title} has {kind}={wanted}")
     seen = f"{title} has {kind}={found['status']}, not {wanted}" if found else f"{title} has no {kind} condition"

@@ -1,4 +1,4 @@
-"""Reading the fields that Kubernetes objects share."""
+"""Reading and describing the fields that Kubernetes objects share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,3 +18,12 @@ def is_true(item: Object, kind: str) -> bool:
 
 def is_leaving(item: Object) -> bool:
     return bool(item["metadata"].get("deletionTimestamp"))
+
+
+def absence(title: str, item: Object | None) -> str:
+    """What is seen of an object that is missing or leaving."""
+    return f"{title} {'does not exist' if item is None else 'is being deleted'}"
+
+
+def unseen_change(title: str) -> str:
+    return f"{title} has a change that its controller has not seen yet"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from firstup.gates.status import Failed, Ready, Status, Waiting
+from firstup.gates.status.throttling import throttled_status
 from firstup.gates.status.words import count, sentence, some
 
-_THROTTLED_SECONDS = 5
 _SEE_THE_POOL = "See the pool in Scaleway's console, and check the project's quotas and the zone's stock."
 
 
@@ -23,8 +23,7 @@ def scaleway_error_status(code: int, message: str, retry_after: float = 0) -> St
     cause = sentence(f"HTTP {code}: {message}")
     match code:
         case 429:
-            advice = "Run with fewer stacks at once."
-            return Waiting("Scaleway is throttling requests", cause, advice, retry_after or _THROTTLED_SECONDS)
+            return throttled_status("Scaleway", cause, retry_after)
         case 401:
             return Failed("Scaleway does not accept the API key", cause, "Use a key that has not expired.")
         case 403:

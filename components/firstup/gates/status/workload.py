@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from firstup.gates.status import Failed, Ready, Status, Waiting
-from firstup.gates.status.objects import Object, condition, is_leaving
+from firstup.gates.status.objects import Object, absence, condition, is_leaving, unseen_change
 from firstup.gates.status.pods import Diagnosis, diagnose
 from firstup.gates.status.words import sentence
 
@@ -34,13 +34,13 @@ def workload_status(
     title = f"{wanted.kind} {wanted.namespace}/{wanted.name}"
     if workload is None or is_leaving(workload):
         return Waiting(
-            f"{title} {'does not exist' if workload is None else 'is being deleted'}",
+            absence(title, workload),
             "Nothing has installed it under that name.",
             "Check its kind, namespace and name, and that the gate depends on whatever installs it.",
         )
     look = f"See `kubectl -n {wanted.namespace} describe {wanted.kind.lower()} {wanted.name}`."
     if (workload.get("status") or {}).get("observedGeneration", 0) < workload["metadata"].get("generation", 1):
-        return Waiting(f"{title} has a change that its controller has not seen yet", advice=look)
+        return Waiting(unseen_change(title), advice=look)
 
     counts = _count(wanted.kind, workload)
     seen = f"{counts.available} of {counts.desired} {'pods' if wanted.kind == 'DaemonSet' else 'replicas'} available"
