@@ -14,6 +14,7 @@ from tests.support.processes import eventually
 
 ADDRESS = "10.7.0.11"
 AWKWARD = "a b; $(touch /tmp/ran) `touch /tmp/ran` '\"\n--x"
+PAST_THE_SSH_WINDOW = 5_000_000
 
 
 def a_host_behind_a_balancer():
@@ -35,6 +36,8 @@ def a_host_behind_a_balancer():
 
     assert rack.run(ADDRESS, "printf", "%s", AWKWARD).output == AWKWARD
     assert not (rack.disk(ADDRESS) / "tmp/ran").exists()
+    noisy = rack.run(ADDRESS, "sh", "-c", f"yes | head -c {PAST_THE_SSH_WINDOW} >&2; echo done")
+    assert (noisy.status, noisy.output, len(noisy.errors)) == (0, "done\n", PAST_THE_SSH_WINDOW)
     for machine_wide in ("/proc/sys/vm/swappiness", "/proc/sys/kernel/pid_max", "/sys/fs/cgroup"):
         assert rack.run(ADDRESS, "test", "-w", machine_wide).status == 1
     assert rack.run(ADDRESS, "test", "-e", str(Path.cwd())).status == 1

@@ -17,6 +17,8 @@ Target = Mapping[str, Any]
 
 _CONNECT_SECONDS = 20
 _KEEPALIVE_SECONDS = 15
+# A command stalls once what is unread fills the window, and its errors are read only after its output has ended.
+_WINDOW_BYTES = 2**31 - 1
 _LOST = (OSError, EOFError, paramiko.SSHException)
 
 # paramiko logs a traceback for every connection that a booting host drops.
@@ -48,7 +50,7 @@ class Shell:
     def run(self, *words: str, stdin: str = "", timeout: float | None = 120) -> Result:
         """Each word reaches the program as it is. Secrets go in `stdin`, since others can see arguments."""
         try:
-            with self.transport.open_session(timeout=_CONNECT_SECONDS) as channel:
+            with self.transport.open_session(window_size=_WINDOW_BYTES, timeout=_CONNECT_SECONDS) as channel:
                 channel.settimeout(timeout)
                 channel.exec_command(shlex.join([*self._as_root, *words]))
                 if stdin:
