@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.stacks.pieces import balancer_service
 from tests.support.sandbox import REPOSITORY, shipped_program
 from tests.support.stack import Stack
 
@@ -37,9 +38,7 @@ def outputs(stack):
 
 def life_with_changes():
     stack, cluster = Stack(), SHIPPED["firstup:cluster"]
-    service = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "door"}}
-    service["spec"] = {"type": "LoadBalancer", "ports": [{"port": 80}]}
-    cluster["addons"] = {"external-dns": {}, "door": {"manifests": [service]}}
+    cluster["addons"] = {"external-dns": {}, "door": {"manifests": [balancer_service("door")]}}
     stack.describe(cluster)
     assert "[mandatory]" not in (checked := stack.preview(f"--policy-pack={REPOSITORY / 'policies'}"))
     assert "[advisory]" not in checked

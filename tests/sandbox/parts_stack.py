@@ -23,10 +23,5 @@ def manifest(api_version, kind, name, annotations=None, **fields):
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
 
 
-def podless_balancer(name):
-    """With no selector, so that Pulumi waits for its address alone."""
-    return manifest("v1", "Service", name, spec={"type": "LoadBalancer", "ports": [{"port": 80}]})
-
-
 def pod(name):
     return manifest("v1", "Pod", name, spec={"containers": [{"name": name, "image": name}]})

@@ -5,14 +5,15 @@ import json
 import boto3
 import pytest
 
-from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest, podless_balancer
+from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest
+from tests.stacks.pieces import balancer_service
 from tests.support.processes import eventually
 
 
 def strand_balancers():
     stack, classic, modern = PartsStack(nodes=True, identity=True), boto3.client("elb"), boto3.client("elbv2")
     stack.build()
-    stack.apply(podless_balancer("outside"))
+    stack.apply(balancer_service("outside"))
     (outside,) = eventually(lambda: classic.describe_load_balancers()["LoadBalancerDescriptions"], "a classic balancer")
     outside = outside["LoadBalancerName"]
     tags = classic.describe_tags(LoadBalancerNames=[outside])["TagDescriptions"][0]["Tags"]

@@ -6,7 +6,8 @@ import boto3
 import pytest
 from botocore.exceptions import ClientError
 
-from tests.sandbox.parts_stack import PROGRAM, PartsStack, manifest, pod, podless_balancer
+from tests.sandbox.parts_stack import PROGRAM, PartsStack, manifest, pod
+from tests.stacks.pieces import balancer_service
 from tests.support.processes import eventually
 
 pytestmark = [pytest.mark.engine, pytest.mark.long]
@@ -50,7 +51,7 @@ def run_in_auto_mode():
     existing = manifest("v1", "Namespace", "default", {"taken": "over"})
     stack.build(objects=[existing])
     assert stack.get("nodes")["items"] == []
-    objects = [existing, pod("web"), podless_balancer("web")]
+    objects = [existing, pod("web"), balancer_service("web")]
     stack.build(objects=objects)
     (node,) = stack.get("nodes")["items"]
     assert node["metadata"]["labels"]["karpenter.sh/nodepool"] == "general-purpose"

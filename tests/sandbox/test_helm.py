@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 from firstup_sandbox.plugins.helm import repository
-from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest, podless_balancer
+from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest
+from tests.stacks.pieces import balancer_service
 from tests.support.processes import eventually, shell
 
 HOOK = """
@@ -39,8 +40,8 @@ def race_the_webhooks():
     eventually(lambda: not answers(), "a webhook with no pod falling silent")
 
     # Its pod has no AWS identity, so the controller takes the Service and can do nothing with it.
-    unserved = podless_balancer("unserved")
-    unserved["metadata"]["annotations"]["pulumi.com/timeoutSeconds"] = "120"
+    unserved = balancer_service("unserved")
+    unserved["metadata"]["annotations"] = {"pulumi.com/timeoutSeconds": "120"}
     assert "no controller has given it" in stack.build(charts=charts | CONTROLLER, objects=[issuer, unserved], ok=False)
     stack.build(charts=charts | CONTROLLER, objects=[issuer], identity=True)
 

@@ -53,8 +53,9 @@ def config_map(name):
     return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}
 
 
-def balancer_service(name):
-    spec = {"type": "LoadBalancer", "selector": {"app": "web"}, "ports": [{"port": 80}]}
+def balancer_service(name, **fields):
+    """With no `selector`, Pulumi waits for its address alone."""
+    spec = {"type": "LoadBalancer", "ports": [{"port": 80}], **fields}
     return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
 
 

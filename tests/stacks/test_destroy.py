@@ -53,7 +53,9 @@ def outside_objects():
     stack.describe({**SMALL, "addons": ADDONS})
     stack.up()
     stack.apply(
-        balancer_service("stray"), VOLUME, *(crd(kind, "karpenter.sh", "Cluster") for kind in ("NodePool", "NodeClaim"))
+        balancer_service("stray", selector={"app": "web"}),
+        VOLUME,
+        *(crd(kind, "karpenter.sh", "Cluster") for kind in ("NodePool", "NodeClaim")),
     )
     eventually(lambda: len(balancers()) == 2, "the chart's balancer and the stray one")
     stack.kubectl("wait", "--for=condition=Established", "crd/nodepools.karpenter.sh", "crd/nodeclaims.karpenter.sh")
@@ -81,7 +83,7 @@ def outside_objects():
     assert "deletionTimestamp" not in stack.get("service", "stray")["metadata"], "replacing a gate deletes nothing"
 
     stopped = threading.Event()
-    manifest = json.dumps(balancer_service("stray"))
+    manifest = json.dumps(balancer_service("stray", selector={"app": "web"}))
     threading.Thread(target=recreate_until, args=[stopped, "dev.kubeconfig", manifest], daemon=True).start()
     terminated = threading.Event()
     threading.Thread(target=terminate_when_asked, args=[stack, terminated], daemon=True).start()
