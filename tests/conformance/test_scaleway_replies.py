@@ -16,6 +16,27 @@ from tests.support.processes import eventually
 pytestmark = pytest.mark.engine
 
 
+# The keys of real replies, as Scaleway's Terraform provider recorded them in August 2026. It reads some unchecked.
+_COMMON = "id name region created_at updated_at"
+RECORDED_KEYS = {
+    r"/clusters/[^/]+": f"""{_COMMON} organization_id project_id type description status version cni tags cluster_url
+        dns_wildcard autoscaler_config auto_upgrade upgrade_available feature_gates admission_plugins
+        open_id_connect_config apiserver_cert_sans private_network_id commitment_ends_at acl_available
+        iam_nodes_group_id pod_cidr service_cidr service_dns_ip""",
+    r"/pools/[^/]+": f"""{_COMMON} cluster_id status version node_type autoscaling size min_size max_size
+        container_runtime autohealing tags placement_group_id kubelet_args upgrade_policy zone root_volume_type
+        root_volume_size public_ip_disabled security_group_id labels taints startup_taints error_message""",
+    r"/nodes/[^/]+": f"""{_COMMON} cluster_id pool_id status conditions public_ip_v4 public_ip_v6 provider_id
+        error_message""",
+    r"/versions/[^/]+": """name label region available_cnis available_container_runtimes available_feature_gates
+        available_admission_plugins available_kubelet_args released_at deprecated_at end_of_life_at""",
+    r"/vpcs/[^/]+": f"""{_COMMON} organization_id project_id tags is_default private_network_count routing_enabled
+        custom_routes_propagation_enabled transitivity_enabled s3_integration_enabled""",
+    r"/private-networks/[^/]+": f"""{_COMMON} organization_id project_id tags subnets vpc_id dhcp_enabled
+        default_route_propagation_enabled has_s3_integration""",
+}
+
+
 class _Judged:
     """One of the SDK's APIs. The SDK itself lets wrong types and unknown enum values through."""
 
@@ -97,7 +118,7 @@ def _tour_of_networks(vpc, gateways):
 
 
 def _tour_of_kapsule(k8s, ipam, network):
-    from scaleway.k8s.v1 import ACLRuleRequest
+    from scaleway.k8s.v1 import ACLRuleRequest, UpdatePoolRequestUpgradePolicy
 
     newer, older = (version.name for version in k8s.list_versions().versions[:2])
     k8s.get_version(version_name=older)
@@ -117,6 +138,9 @@ def _tour_of_kapsule(k8s, ipam, network):
     pool = {"pool_id": k8s.create_pool(**cluster, node_type="DEV1-M", size=1, **settings).id}
     (node,) = eventually(lambda: k8s.list_nodes_all(**cluster), "the node")
     k8s.get_node(node_id=node.id)
+    for policy in ({"max_unavailable": None, "max_surge": 2}, {"max_unavailable": None, "max_surge": None}):
+        kept = k8s.update_pool(**pool, upgrade_policy=UpdatePoolRequestUpgradePolicy(**policy)).upgrade_policy
+        assert (kept.max_unavailable, kept.max_surge) == (1, 2), "null means unchanged"
     assert ipam.list_i_ps_all()
     for change in (
         lambda: k8s.update_cluster(**cluster, description="changed"),
@@ -167,7 +191,17 @@ def call_every_operation():
     client, faults = Client.from_config_file_and_env(), set()
     apis = (K8SV1API, VpcV2API, VpcgwV2API, DomainV2Beta1API, IpamV1API, LbV1ZonedAPI)
     k8s, vpc, gateways, zones, ipam, balancers = (_Judged(api(client), faults) for api in apis)
-    with mock.patch.object(requests, "request", wraps=requests.request) as sent:
+    send, compared = requests.request, set()
+
+    def send_and_compare(**request):
+        reply = send(**request)
+        for path, keys in RECORDED_KEYS.items():
+            if reply.status_code == 200 and re.search(f"{path}$", urlsplit(request["url"]).path):
+                compared.add(path)
+                faults.update(f"{path} lacks {key}" for key in keys.split() if key not in reply.json())
+        return reply
+
+    with mock.patch.object(requests, "request", wraps=send_and_compare) as sent:
         for network in _tour_of_networks(vpc, gateways):
             _tour_of_kapsule(k8s, ipam, network)
         _tour_of_dns(zones)
@@ -176,6 +210,7 @@ def call_every_operation():
     called = {f"{call.kwargs['method']} {urlsplit(call.kwargs['url']).path}" for call in sent.call_args_list}
     unused = [route.pattern for route, _ in _ROUTES if not any(re.fullmatch(route, call) for call in called)]
     assert (sorted(faults), unused) == ([], []), (sorted(faults), unused)
+    assert compared == RECORDED_KEYS.keys()
 
 
 def test_each_reply_has_the_types_and_values_that_scaleways_sdk_declares(sandbox):

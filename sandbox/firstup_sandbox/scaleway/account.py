@@ -1,5 +1,6 @@
 """The Scaleway account that a run starts with. Any other well-formed secret key is an account of its own."""
 
+import json
 from pathlib import Path
 
 from firstup_sandbox.layout import SCALEWAY_URL
@@ -20,3 +21,14 @@ VARIABLES = {
 def write_config(folder: Path) -> None:
     """The region and zone are not variables, since the provider lets those override a stack's settings."""
     (folder / "config.yaml").write_text(f"api_url: {SCALEWAY_URL}\ndefault_region: {REGION}\ndefault_zone: {ZONE}\n")
+
+
+def one_source(folder: Path) -> dict[str, str]:
+    """What the real plugin gets in place of `VARIABLES`: the same account, in a file that names no region.
+
+    It warns of every setting that has two sources. A variable counts twice, since Pulumi copies it into the
+    provider's settings, and so does a region that both the stack and the file name.
+    """
+    file = folder / "plugin.yaml"
+    file.write_text(json.dumps({name.removeprefix("SCW_").lower(): value for name, value in VARIABLES.items()}))
+    return {"SCW_CONFIG_PATH": str(file)}

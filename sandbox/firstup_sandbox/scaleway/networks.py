@@ -11,6 +11,8 @@ _numbers = itertools.count()
 
 def create_vpc(call: Call) -> Json:
     data = {"name": "vpc", **call.pick("name"), "is_default": False, "routing_enabled": True}
+    data |= {"private_network_count": 0, "custom_routes_propagation_enabled": True}
+    data |= {"transitivity_enabled": False, "s3_integration_enabled": False}
     return call.keep(call.make(Thing, "vpc", f"scaleway/vpc/{data['name']}", data)).data
 
 
@@ -28,6 +30,7 @@ def create_network(call: Call) -> Json:
     ranges = ranges or [f"172.18.{next(_numbers) * 4 % 256}.0/22"]
     subnets = [{"id": str(uuid.uuid4()), "subnet": cidr, "vpc_id": vpc_id} for cidr in ranges]
     data = {"name": name, "vpc_id": vpc_id, "subnets": subnets, "dhcp_enabled": True}
+    data |= {"default_route_propagation_enabled": False, "has_s3_integration": False}
     network = call.keep(call.make(Thing, "private_network", f"scaleway/network/{name}", data))
     call.world.journal.record(network.subject, "created")
     return network.data

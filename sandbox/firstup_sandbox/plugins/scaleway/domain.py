@@ -42,7 +42,11 @@ class Record(Resource):
     minutes = 5
 
     def post(self, call: Call, place: str) -> Properties:
-        return dict(self._change(place, {"add": {"records": [self._record(call)]}})["records"][0])
+        """Like the real provider, it takes the ID of the first record whose value merely starts with its own."""
+        self._change(place, {"add": {"records": [record := self._record(call)]}})
+        query = {**pick(record, "name", "type"), "page_size": 1000}
+        listed = self.session.request("GET", f"{_ZONES}/{place}/records", **query)["records"]
+        return next(dict(each) for each in listed if each["data"].lower().startswith(record["data"].lower()))
 
     def change(self, call: Call) -> None:
         self._change(call.inputs["dnsZone"], {"set": {"id": bare(call.id), "records": [self._record(call)]}})

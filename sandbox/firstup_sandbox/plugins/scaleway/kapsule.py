@@ -108,6 +108,8 @@ class Pool(Resource):
         cluster = f"{_BASE.format(place)}/clusters/{bare(call.inputs['clusterId'])}"
         self.wait(call, lambda: self.session.request("GET", cluster)["status"] != "creating")
         body = self.body(call.inputs) | {"zone": call.inputs.get("zone", self.session.zone)}
+        # The real provider cannot tell a 0 here from a key that is not set, so Scaleway's default applies.
+        body["upgrade_policy"] = {key: value or None for key, value in body.get("upgrade_policy", {}).items()}
         return self.session.request("POST", f"{cluster}/pools", body)
 
     def settle(self, call: Call, resource_id: str) -> None:
@@ -118,12 +120,18 @@ class Pool(Resource):
 
     def change(self, call: Call) -> None:
         request, path, body = self.session.request, self.path(call.id), self.body(call.inputs)
-        request("PATCH", path, body | ({"size": None} if call.inputs["autoscaling"] else {}))
+        before = self.body(call.old_inputs).get("upgrade_policy", {})
+        policy = {key: None if before.get(key) == new else new for key, new in body.get("upgrade_policy", {}).items()}
+        live = request(
+            "PATCH", path, body | {"upgrade_policy": policy} | ({"size": None} if call.inputs["autoscaling"] else {})
+        )
         for key in ("labels", "taints"):
             if call.inputs.get(key) != call.old_inputs.get(key):
                 request("PUT", f"{path}/set-{key}", pick(body, key))
-        if call.inputs.get("version", call.state["version"]) != call.state["version"]:
-            request("POST", f"{path}/upgrade", pick(call.inputs, "version"))
+        # It compares with the version in the state, which a cluster's upgrade leaves behind until a refresh.
+        cluster = f"{_BASE.format(live['region'])}/clusters/{live['cluster_id']}"
+        if (version := call.inputs.get("version") or request("GET", cluster)["version"]) != call.state["version"]:
+            request("POST", f"{path}/upgrade", {"version": version})
 
     def describe(self, live: Properties, call: Call) -> Properties:
         path = f"{_BASE.format(live['region'])}/clusters/{live['cluster_id']}/nodes"

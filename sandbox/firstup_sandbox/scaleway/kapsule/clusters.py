@@ -1,6 +1,7 @@
 """The life of a control plane: `creating`, `pool_required` with a kubeconfig that leads nowhere, then `ready`."""
 
 import base64
+import datetime
 import threading
 import uuid
 
@@ -23,6 +24,25 @@ _PORT = 6443
 _SETTINGS = ("name", "description", "tags", "feature_gates", "admission_plugins", "apiserver_cert_sans")
 _NESTED = ("auto_upgrade", "autoscaler_config", "open_id_connect_config")
 _RANGES = {"pod_cidr": "100.64.0.0/15", "service_cidr": "10.32.0.0/20", "service_dns_ip": "10.32.0.10"}
+_AUTOSCALER = {
+    "scale_down_disabled": False,
+    "scale_down_delay_after_add": "10m",
+    "scale_down_unneeded_time": "10m",
+    "scale_down_utilization_threshold": 0.5,
+    "estimator": "binpacking",
+    "expander": "random",
+    "ignore_daemonsets_utilization": False,
+    "balance_similar_node_groups": False,
+    "expendable_pods_priority_cutoff": -10,
+    "max_graceful_termination_sec": 600,
+    "skip_nodes_with_local_storage": True,
+    "log_level": 2,
+}
+_NO_OIDC = {
+    **dict.fromkeys(("issuer_url", "client_id", "username_claim", "username_prefix", "groups_prefix"), ""),
+    "groups_claim": [],
+    "required_claim": [],
+}
 
 
 def create_cluster(call: Call) -> Json:
@@ -40,6 +60,14 @@ def create_cluster(call: Call) -> Json:
         "cluster_url": f"https://{host}:{_PORT}",
         "dns_wildcard": f"*.{cluster_id}.nodes.{domain}",
         "auto_upgrade": {"enabled": False, "maintenance_window": {"start_hour": 0, "day": "any"}},
+        "autoscaler_config": _AUTOSCALER,
+        "open_id_connect_config": _NO_OIDC,
+        "description": "",
+        "feature_gates": [],
+        "admission_plugins": [],
+        "apiserver_cert_sans": [],
+        "commitment_ends_at": datetime.datetime.now(datetime.UTC).isoformat(),
+        "iam_nodes_group_id": "",
         "upgrade_available": False,
         "acl_available": True,
         **_RANGES,
@@ -162,8 +190,13 @@ def _boot(call: Call, cluster: Cluster) -> None:
 def _change_settings(call: Call, cluster: Cluster) -> None:
     cluster.data |= call.pick(*_SETTINGS)
     for key, given in call.pick(*_NESTED).items():
-        changes = {"enabled" if name == "enable" else name: value for name, value in given.items() if value is not None}
+        changes = {"enabled" if name == "enable" else name: value for name, value in given.items() if _is_set(value)}
         cluster.data[key] = cluster.data.get(key, {}) | changes
+
+
+def _is_set(value: object) -> bool:
+    """An enum that is not set comes as `unknown_...`."""
+    return value is not None and not str(value).startswith("unknown_")
 
 
 def _idle(call: Call) -> Cluster:
@@ -181,7 +214,18 @@ def _offered(version: str) -> str:
 
 
 def _version(call: Call, name: str) -> Json:
-    return {"name": name, "label": f"Kubernetes {name}", "available_cnis": list(system.CNIS), **call.place}
+    """The sandbox has no calendar, so no version is ever deprecated."""
+    return {
+        "name": name,
+        "label": f"Kubernetes {name}",
+        "available_cnis": list(system.CNIS),
+        "available_container_runtimes": ["containerd"],
+        "available_feature_gates": [],
+        "available_admission_plugins": [],
+        "available_kubelet_args": {},
+        **dict.fromkeys(("released_at", "deprecated_at", "end_of_life_at")),
+        **call.place,
+    }
 
 
 ROUTES = under(

@@ -108,6 +108,9 @@ def _join(call: Call, pool: Pool) -> None:
         "status": "ready",
         "provider_id": f"scaleway://instance/{spec['zone']}/{uuid.uuid4()}",
         "public_ip_v4": None if spec["public_ip_disabled"] else f"203.0.113.{next(_numbers) % 256}",
+        "public_ip_v6": None,
+        "conditions": {"Ready": "True"},
+        "error_message": "",
     }
     labels = {
         "k8s.scaleway.com/kapsule": cluster.id,

@@ -1,12 +1,14 @@
 """The operations on pools."""
 
+import uuid
+
 from firstup_sandbox.cloud import delays
 from firstup_sandbox.scaleway import gateways
 from firstup_sandbox.scaleway.kapsule import clusters, nodes
 from firstup_sandbox.scaleway.kapsule.model import BASE, Cluster, Pool
 from firstup_sandbox.scaleway.model import Call, Json, ScalewayError, invalid, under
 
-_CHANGEABLE = ("autoscaling", "autohealing", "size", "min_size", "max_size", "tags", "kubelet_args", "upgrade_policy")
+_CHANGEABLE = ("autoscaling", "autohealing", "size", "min_size", "max_size", "tags", "kubelet_args")
 _FIXED = ("public_ip_disabled", "root_volume_type", "root_volume_size", "placement_group_id", "security_group_id")
 
 
@@ -25,7 +27,12 @@ def create_pool(call: Call) -> Json:
         "taints": [],
         "min_size": size,
         "max_size": max(size, 1),
-        "upgrade_policy": {"max_unavailable": 1, "max_surge": 0},
+        "upgrade_policy": _upgrade_policy(call, {"max_unavailable": 1, "max_surge": 0}),
+        "kubelet_args": {},
+        "startup_taints": [],
+        "placement_group_id": None,
+        "security_group_id": str(uuid.uuid4()),
+        "error_message": None,
         "root_volume_type": "sbs_5k",
         "root_volume_size": 20 * 10**9,
         "container_runtime": "containerd",
@@ -60,6 +67,7 @@ def list_nodes(call: Call) -> Json:
 def update_pool(call: Call) -> Json:
     pool: Pool = call.find("pool")
     data = pool.data | call.pick(*_CHANGEABLE, "security_group_id")
+    data["upgrade_policy"] = _upgrade_policy(call, data["upgrade_policy"])
     if data["autoscaling"]:
         data["size"] = min(max(data["size"], data["min_size"]), data["max_size"])
     _check_size(call, pool, data)
@@ -81,6 +89,7 @@ def upgrade_pool(call: Call) -> Json:
     pool: Pool = call.find("pool")
     if call["version"] != pool.cluster.data["version"]:
         raise invalid("a pool can only be upgraded to its cluster's version")
+    call.world.journal.record(pool.subject, "upgrade requested")
     nodes.upgrade(call, pool, call["version"])
     return pool.data
 
@@ -97,6 +106,11 @@ def delete_pool(call: Call) -> Json:
     if pool.status != "deleting":
         pool.begin("deleting", delays.KAPSULE_POOL_DELETE, finish)
     return pool.data
+
+
+def _upgrade_policy(call: Call, before: Json) -> Json:
+    """Null means unchanged."""
+    return before | {key: new for key, new in (call.given.get("upgrade_policy") or {}).items() if new is not None}
 
 
 def _resize(call: Call, pool: Pool) -> None:
