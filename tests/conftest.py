@@ -1,4 +1,5 @@
 import gc
+import os
 from pathlib import Path
 
 import pytest
@@ -6,11 +7,18 @@ from pulumi.runtime import resource
 from pulumi.runtime.proto.source_pb2 import StackTrace
 
 from tests.support.sandbox import Sandbox
+from tests.support.tools import TOOLS
 
+os.environ["FIRSTUP_TOOLS"] = TOOLS  # Never the machine's own, which would make each developer's run another.
+os.environ.pop("FIRSTUP_CHARTS", None)
 gc.set_threshold(200_000)  # The cloud SDKs are millions of objects, which each full collection would walk.
 resource._get_stack_trace = StackTrace  # Mocks ignore it, and under pytest each resource's is sixty frames deep.
 
 _SLOWEST_FIRST = ("kubeadm", "rehearsal", "knocks", "stacks")
+
+
+def pytest_report_header():
+    return f"sandbox tools: {TOOLS}"
 
 
 def pytest_collection_modifyitems(items):

@@ -1,12 +1,13 @@
 """What every process of one run agrees on: its settings, folders and addresses."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
 SETTINGS_VARIABLE = "FIRSTUP_SANDBOX"
+PLUGIN_PREFIX = "pulumi-resource-"
 PASSPHRASE = "sandbox"
 DEFAULT_REGION = "eu-west-1"
 AWS_PORT = 4566
@@ -30,6 +31,12 @@ class Settings:
     lagging: Sequence[str] = ()
     errands: int = -1
     """The descriptor on which the launcher takes requests; see `launch.errands`."""
+    tools: Mapping[str, str] = field(default_factory=dict)
+    """The programs that take the place of the sandbox's own, by name."""
+    tools_choice: str = ""
+    """The folder that they are from, if any."""
+    charts: str | None = None
+    """A folder of the user's chart archives."""
 
     def dumps(self) -> str:
         return json.dumps(asdict(self))
@@ -39,7 +46,7 @@ class Settings:
         return cls(**json.loads(text))
 
     def program(self, name: str) -> Path:
-        return Path(self.prefix, "bin", name)
+        return Path(self.tools.get(name) or Path(self.prefix, "bin", name))
 
     def folder(self, *names: str) -> Path:
         folder = Path(self.root, *names)
@@ -49,6 +56,11 @@ class Settings:
     @property
     def own_journal(self) -> Path:
         return Path(self.root, "journal.jsonl")
+
+    @property
+    def trusted(self) -> Path:
+        """A folder with the certificate of the chart repository's authority."""
+        return self.folder("trusted")
 
     @property
     def plugin_socket(self) -> str:

@@ -15,6 +15,7 @@ def take(cluster):
         eks, sts = (boto3.Session().client(service, endpoint_url=endpoint) for service in ("eks", "sts"))
         sts.assume_role(RoleArn=_ROLE, RoleSessionName="tour")
         eks.list_clusters()
+        eks.describe_cluster_versions()
         eks.list_addons(**own)
         eks.list_access_entries(**own)
         eks.list_fargate_profiles(**own)
@@ -35,6 +36,7 @@ def take(cluster):
             lambda: eks.describe_addon(**own, addonName="absent"),
             lambda: eks.update_cluster_version(name=cluster, version="1.30"),
             lambda: eks.update_nodegroup_config(**own, nodegroupName=group, scalingConfig={"desiredSize": 9}),
+            lambda: eks.update_cluster_config(name=cluster, resourcesVpcConfig={"publicAccessCidrs": ["192.0.2.0/24"]}),
             lambda: eks.delete_cluster(name=cluster),
             lambda: eks.list_tags_for_resource(resourceArn="arn:aws:eks:eu-west-1:123456789012:cluster/absent"),
         ]

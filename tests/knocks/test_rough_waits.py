@@ -98,6 +98,7 @@ def rough_weather():
             Path("token").write_text("renewed")
             sign_in_to_aws("ASIARENEWED")
             assert up.wait() == 0
+        Path(os.environ["AWS_SHARED_CREDENTIALS_FILE"]).unlink()  # The provider would refuse the made-up key.
         assert flapping.answers == throttling.answers == [ready]
         assert all(later - earlier >= 2 for earlier, later in itertools.pairwise(throttling.times[:3]))
         assert len(healthy.requests) == len(kubeconfigs)

@@ -8,6 +8,7 @@ import pytest
 from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest
 from tests.stacks.pieces import balancer_service
 from tests.support.processes import eventually
+from tests.support.tools import HAS_REAL_PLUGIN, deadline
 
 
 def strand_balancers():
@@ -23,9 +24,9 @@ def strand_balancers():
     }
 
     backend = {"service": {"name": "site", "port": {"number": 80}}}
-    site = manifest(
-        "networking.k8s.io/v1", "Ingress", "site", spec={"ingressClassName": "alb", "defaultBackend": backend}
-    )
+    limit = {"pulumi.com/timeoutSeconds": str(deadline(cloud=600, real=30))}
+    spec = {"ingressClassName": "alb", "defaultBackend": backend}
+    site = manifest("networking.k8s.io/v1", "Ingress", "site", limit, spec=spec)
     stack.build(charts=CONTROLLER)
     binding = json.dumps(manifest("elbv2.k8s.aws/v1beta1", "TargetGroupBinding", "none", spec={}))
     eventually(lambda: "denied" in stack.kubectl("create", "-f-", stdin=binding, ok=False), "the webhook's answer")
@@ -36,7 +37,8 @@ def strand_balancers():
     assert {"Key": "elbv2.k8s.aws/cluster", "Value": "c"} in tags
 
     stack.build(objects=[site])
-    assert "timed out waiting for Ingress default/site to be deleted" in stack.destroy(ok=False)
+    stuck = "ingress.k8s.aws/resources" if HAS_REAL_PLUGIN else "timed out waiting for Ingress default/site"
+    assert stuck in stack.destroy(ok=False)
     stack.kubectl("patch", "ingress", "site", "--type=merge", '--patch={"metadata": {"finalizers": null}}')
     assert f"the load balancer {outside}" in stack.destroy(ok=False)
     classic.delete_load_balancer(LoadBalancerName=outside)

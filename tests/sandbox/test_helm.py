@@ -1,15 +1,13 @@
 """Releases through real Helm, and the webhooks that their charts start late."""
 
 import json
-from pathlib import Path
 
 import pytest
-import yaml
 
-from firstup_sandbox.plugins.helm import repository
 from tests.sandbox.parts_stack import CONTROLLER, PROGRAM, PartsStack, manifest
 from tests.stacks.pieces import balancer_service
 from tests.support.processes import eventually, shell
+from tests.support.tools import HAS_REAL_PLUGIN, deadline
 
 HOOK = """
 apiVersion: batch/v1
@@ -41,8 +39,9 @@ def race_the_webhooks():
 
     # Its pod has no AWS identity, so the controller takes the Service and can do nothing with it.
     unserved = balancer_service("unserved")
-    unserved["metadata"]["annotations"] = {"pulumi.com/timeoutSeconds": "120"}
-    assert "no controller has given it" in stack.build(charts=charts | CONTROLLER, objects=[issuer, unserved], ok=False)
+    unserved["metadata"]["annotations"] = {"pulumi.com/timeoutSeconds": str(deadline(cloud=120, real=15))}
+    said = stack.build(charts=charts | CONTROLLER, objects=[issuer, unserved], ok=False)
+    assert ("was not allocated an IP address" if HAS_REAL_PLUGIN else "no controller has given it") in said
     stack.build(charts=charts | CONTROLLER, objects=[issuer], identity=True)
 
 
@@ -66,7 +65,7 @@ def live_through_releases():
         "external-dns": {"version": "1.19.0", "namespace": "dns", "create_namespace": True, "values": role},
         "ingress-nginx": {},
         "own": {"chart": "./own"},
-        "stuck": {"values": {"nodeSelector": {"no": "such"}}},
+        "stuck": {"values": {"nodeSelector": {"no": "such"}}, "timeout": deadline(cloud=300, real=10)},
     }
 
     def releases():
@@ -108,22 +107,3 @@ def test_releases_install_time_out_upgrade_and_uninstall(sandbox):
     assert run.events("eks/balancer/") == ["created", "deleted"]
     assert run.events("ec2/eni-") == ["detached", "collected"]
     assert "open-sesame" not in run.output + json.dumps(run.journal)
-
-
-@pytest.mark.parametrize(
-    ("inputs", "name", "version"),
-    [
-        (
-            {"chart": "cilium", "repositoryOpts": {"repo": "https://helm.invalid"}, "version": "1.18.3"},
-            "cilium",
-            "1.18.3",
-        ),
-        ({"chart": "oci://quay.invalid/charts/cert-manager:v1.19.1"}, "cert-manager", "v1.19.1"),
-        ({"chart": "https://charts.invalid/coredns-1.45.0.tgz"}, "coredns", "1.45.0"),
-        ({"chart": "team/k8s-agent", "version": "^2.3"}, "k8s-agent", "2.3"),
-    ],
-)
-def test_any_address_leads_to_a_chart_of_that_name_and_version(tmp_path, inputs, name, version):
-    description = yaml.safe_load((repository.fetch(inputs, Path(), tmp_path) / "Chart.yaml").read_text())
-
-    assert (description["name"], description["version"]) == (name, version)

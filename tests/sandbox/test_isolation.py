@@ -13,6 +13,7 @@ import pytest
 
 from firstup_sandbox.launch.programs import cache_folder, ensure_programs
 from tests.support.sandbox import REPOSITORY, SANDBOX_RUN
+from tests.support.tools import TOOLS
 
 pytestmark = pytest.mark.engine
 
@@ -83,7 +84,9 @@ def test_the_exit_status_is_the_commands_and_the_only_network_is_loopback(sandbo
         "import socket; print(socket.if_nameindex()[0], open('/proc/net/route').readlines()[1:]); exit(7)"
     )
 
-    assert (run.status, run.output) == (7, "(1, 'lo') []\n")
+    programs, *output = run.output.splitlines()
+    assert (run.status, output) == (7, ["(1, 'lo') []"])
+    assert programs.startswith("sandbox: running ")
     assert sandbox.run(["no-such-program"]).status == 127
 
 
@@ -145,6 +148,7 @@ def test_a_user_who_is_not_root_can_run_it():
     # A closed folder is covered with an open one that holds what is needed of it. Nothing on disk changes.
     script = """
         mount -t tmpfs -o mode=1777 none /dev/shm; cd /dev/shm
+        mkdir tools; [ $TOOLS = none ] || cp -L "$TOOLS"/pulumi* tools
         for closed in "$@"; do
             spare=$(mktemp -d /dev/shm/XXXXXX)
             mount --rbind "$closed" "$spare"; mount -t tmpfs -o mode=755 none "$closed"
@@ -160,8 +164,10 @@ def test_a_user_who_is_not_root_can_run_it():
     """
     variables = {
         "NEEDED": " ".join(map(str, needed)),
+        "TOOLS": TOOLS,
         "RUN": " ".join(SANDBOX_RUN),
         "FIRSTUP_CACHE_DIR": str(prefix.parent),
+        "FIRSTUP_TOOLS": "/dev/shm/tools",
     }
     command = ["unshare", "--mount", "sh", "-ec", script, "sh", *map(str, hidden)]
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)

@@ -1,5 +1,7 @@
 """Plain programs with a missing edge go wrong in the sandbox, and their ordered forms do not."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.engine
@@ -35,7 +37,7 @@ def test_a_race_shows_on_eks_and_its_edge_cures_it(sandbox, case, hazard, fails)
 @pytest.mark.parametrize(
     ("case", "hazard", "error"),
     [
-        ("kapsule_namespace", "nxdomain-served", ".api.k8s.fr-par.scw.cloud: no such host"),
+        ("kapsule_namespace", "nxdomain-served", r"\.api\.k8s\.fr-par\.scw\.cloud( on [\d.:]+)?: no such host"),
         ("kapsule_private_pool", "nodes-without-egress", "needs a gateway"),
     ],
 )
@@ -43,4 +45,4 @@ def test_a_race_fails_on_kapsule_and_its_edge_cures_it(sandbox, case, hazard, er
     racy = racy_run(sandbox, case, speed=60)
     assert racy.status != 0
     assert hazard in racy.hazards
-    assert error in racy.output
+    assert re.search(error, racy.output), racy.output

@@ -150,7 +150,7 @@ def test_only_another_cluster_replaces_a_kubernetes_provider(old_identifier, new
     def config(identifier, text):
         return {"kubeconfig": text, **({"clusterIdentifier": identifier} if identifier else {})}
 
-    provider = KubernetesProvider(Launch(None, "kubernetes", "4", Path(), Path(), {}))
+    provider = KubernetesProvider(Launch(None, None, "kubernetes", "4", Path(), Path(), {}))
     difference = provider.diff_config(
         config(old_identifier, kubeconfig("a", "old")), config(new_identifier, new_kubeconfig)
     )

@@ -11,11 +11,15 @@ from pathlib import Path
 _PATIENCE_SECONDS = 240
 
 
-def shell(*command, ok=True, env=None, stdin=None):
-    """The command's output, which is also printed, for a failing test's report."""
-    done = subprocess.run(
+def attempt(*command, env=None, stdin=None):
+    return subprocess.run(
         command, input=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | (env or {})
     )
+
+
+def shell(*command, ok=True, env=None, stdin=None):
+    """The command's output, which is also printed, for a failing test's report."""
+    done = attempt(*command, env=env, stdin=stdin)
     print("$", *command, f"-> {done.returncode}\n{done.stdout if (done.returncode == 0) != ok else ''}", flush=True)
     assert (done.returncode == 0) == ok, f"{' '.join(command)} exited with {done.returncode}"
     return done.stdout

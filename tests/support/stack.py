@@ -3,13 +3,15 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import yaml
 
-from tests.support.processes import kill_with_descendants, shell
+from tests.support.processes import attempt, kill_with_descendants, shell
 
+_EVENTS = {"PULUMI_DEBUG_COMMANDS": "1"}
 _CHANGES = ("create", "update", "delete", "replace", "create-replacement", "delete-replaced")
 
 
@@ -34,9 +36,16 @@ class Stack:
 
     def deploy(self, verb, *flags, ok=True, env=None):
         """Run a deployment, and keep its steps for `changes`."""
-        env = {"PULUMI_DEBUG_COMMANDS": "1", **(env or {})}
+        return shell(*self._deployment(verb), *flags, ok=ok, env=_EVENTS | (env or {}))
+
+    def attempt(self, verb):
+        """Like `deploy`, for one that may go either way. Gives whether it succeeded, and its output."""
+        done = attempt(*self._deployment(verb), env=_EVENTS)
+        return done.returncode == 0, done.stdout
+
+    def _deployment(self, verb):
         quick = [] if verb == "preview" else ["--yes", "--skip-preview"]
-        return self.pulumi(verb, *quick, f"--event-log={self._events}", *flags, ok=ok, env=env)
+        return ["pulumi", verb, *quick, f"--event-log={self._events}", "--stack", self.name]
 
     @contextlib.contextmanager
     def in_background(self, verb, *flags, env=None):
@@ -74,6 +83,9 @@ class Stack:
             f"{step['op']} {step['type'].rpartition(':')[2]} {step['urn'].rpartition('::')[2]}"
             for step in steps
             if step["op"] in _CHANGES and (step.get("new") or step["old"]).get("custom")
+            if not re.search(
+                "::pulumi:providers:[^:]+::default", step["urn"]
+            )  # The engine's own, which hold all config.
         ]
 
     def export(self):

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from firstup.cli.files import json_lines
-from firstup.cli.sandbox import SANDBOX_FAILED, require_sandbox_extra, run_in_sandbox
+from firstup.cli.sandbox import SANDBOX_FAILED, ToolsOption, require_sandbox_extra, run_in_sandbox
 from firstup.cli.timeline import print_timeline, read_timeline
 
 app = typer.Typer()
@@ -35,7 +35,9 @@ step pulumi destroy --yes --skip-preview --suppress-outputs
 
 
 @app.command()
-def demo(stack: Annotated[str, typer.Option(help="Which of the shipped stacks to run.")] = "eks") -> None:
+def demo(
+    stack: Annotated[str, typer.Option(help="Which of the shipped stacks to run.")] = "eks", tools: ToolsOption = None
+) -> None:
     """Bring a cluster up in one `pulumi up` on a simulated cloud, list its nodes and pods, and destroy it."""
     from firstup.installation import shipped_project
 
@@ -58,7 +60,8 @@ def demo(stack: Annotated[str, typer.Option(help="Which of the shipped stacks to
         for name in ("Pulumi.yaml", "__main__.py", f"Pulumi.{stack}.yaml"):
             shutil.copyfile(source / name, folder / name)
         sys.stdout.flush()
-        status = run_in_sandbox(["sh", "-ec", _TOUR, "demo", stack], speed=_SPEED, journal=journal, cwd=folder)
+        tour = ["sh", "-ec", _TOUR, "demo", stack]
+        status = run_in_sandbox(tour, speed=_SPEED, journal=journal, cwd=folder, tools=tools)
         hazards = [entry for entry in json_lines(journal) if "hazard" in entry]
         timeline = None if status else read_timeline(folder / "events.jsonl", str(folder / "state.json"))
 

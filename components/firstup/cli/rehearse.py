@@ -14,7 +14,7 @@ import typer
 from firstup.cli.failing import CANNOT_RUN, refusing
 from firstup.cli.files import show
 from firstup.cli.rehearsal.plan import MINUTES, SPEED, Plan, require_project
-from firstup.cli.sandbox import require_sandbox_extra
+from firstup.cli.sandbox import ChartsOption, ToolsOption, require_sandbox_extra
 from firstup.untrusted import printable
 
 if TYPE_CHECKING:
@@ -45,20 +45,24 @@ def rehearse(
     speed: Annotated[float, typer.Option(callback=_positive, help="Cloud delays are divided by this.")] = SPEED,
     parallel: Annotated[int | None, typer.Option(min=1, help="Passed on to Pulumi.")] = None,
     timeout: Annotated[float, typer.Option(callback=_positive, help="Minutes after which a run is bad.")] = MINUTES,
+    tools: ToolsOption = None,
+    charts: ChartsOption = None,
 ) -> None:
     """Bring a stack up and down on a simulated cloud, under hostile timing.
 
     Exits 0 if every run is clean, 1 if one is bad, 2 if it could not rehearse, and 3 if types were not modelled.
     """
     require_sandbox_extra()
-    from firstup_sandbox import ensure_programs
+    from firstup_sandbox import ensure_programs, find_charts, find_tools
 
-    plan = Plan(stack, speed, timeout, parallel, tuple(allow_inert or ()))
     records, status = Path(tempfile.mkdtemp(prefix="firstup-rehearsal-")), CANNOT_RUN
     try:
         with refusing():
             require_project(stack)
+            chosen = find_tools(tools)
+            plan = Plan(stack, speed, timeout, parallel, tuple(allow_inert or ()), chosen.choice, find_charts(charts))
             ensure_programs()
+            typer.echo(chosen.summary)
             jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS_BY_DEFAULT)
             status = _conclude(plan, *_run_all(plan, range(seed, seed + runs), jobs, records))
     finally:

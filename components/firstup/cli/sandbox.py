@@ -24,6 +24,25 @@ _EXTRA_MODULES = (
 )
 
 
+ToolsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--tools",
+        metavar="DIR",
+        help="Run the pulumi and the plugins in DIR, or with `none` the sandbox's own. By default FIRSTUP_TOOLS, "
+        "or else your own pulumi and Kubernetes plugin.",
+    ),
+]
+ChartsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--charts",
+        metavar="DIR",
+        help="Serve the chart archives in DIR in place of the sandbox's look-alikes. By default FIRSTUP_CHARTS.",
+    ),
+]
+
+
 def require_sandbox_extra() -> None:
     if missing := [name for name in _EXTRA_MODULES if find_spec(name) is None]:
         from firstup.installation import install_advice
@@ -53,9 +72,10 @@ def run(
         list[str] | None, typer.Option(metavar="STEP", help='Hold back "create TYPE NAME" or "delete TYPE NAME".')
     ] = None,
     journal: Annotated[Path | None, typer.Option(help="Write the cloud's events to this file, as JSON Lines.")] = None,
+    tools: ToolsOption = None,
+    charts: ChartsOption = None,
 ) -> None:
     """Run a command with real Pulumi and Kubernetes, and simulated clouds. Exits with the command's status."""
     require_sandbox_extra()
-    raise typer.Exit(
-        run_in_sandbox(command, speed=speed, seed=seed, hostile=hostile, lagging=lag or (), journal=journal)
-    )
+    timing = {"speed": speed, "seed": seed, "hostile": hostile, "lagging": lag or ()}
+    raise typer.Exit(run_in_sandbox(command, **timing, journal=journal, tools=tools, charts=charts))

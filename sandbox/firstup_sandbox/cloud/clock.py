@@ -61,9 +61,13 @@ class Clock:
         """Stop the clock while this thread does real work. `sleep` and `wait_for` let it run again."""
         return self._holding(True)
 
+    def waiting(self) -> contextlib.AbstractContextManager[None]:
+        """Let it run again while this thread waits for something that takes cloud time."""
+        return self._holding(False)
+
     def sleep(self, seconds: float) -> None:
         end = self._now + seconds
-        with self._holding(False):
+        with self.waiting():
             while self._now < end:
                 time.sleep(min(max((end - self._now) / self.speed, _TICK_SECONDS), 1))
 
@@ -72,7 +76,7 @@ class Clock:
         end = self._now + timeout
         if condition():
             return True
-        with self._holding(False):
+        with self.waiting():
             while True:
                 time.sleep(poll)
                 expired = self._now >= end

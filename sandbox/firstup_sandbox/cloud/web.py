@@ -4,16 +4,18 @@ import json
 import logging
 import re
 import socket
+import ssl
 from collections.abc import Callable, Mapping
 
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 
-def serve(listener: socket.socket, answer: Callable[[Request], Response]) -> None:
+def serve(listener: socket.socket, answer: Callable[[Request], Response], tls: ssl.SSLContext | None = None) -> None:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     host, port = listener.getsockname()
-    make_server(host, port, Request.application(answer), threaded=True, fd=listener.fileno()).serve_forever()
+    application = Request.application(answer)
+    make_server(host, port, application, threaded=True, ssl_context=tls, fd=listener.fileno()).serve_forever()
 
 
 def route_pattern(route: str) -> re.Pattern[str]:

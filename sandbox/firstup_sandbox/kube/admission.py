@@ -9,12 +9,19 @@ from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
 from http.client import parse_headers
+from typing import NamedTuple
 
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.kube.client import KubeError, Object
 
 Hook = Callable[[str, Object], list[Object]]
 """Takes the URL's path and the admission request, and returns a JSON patch."""
+
+
+class Request(NamedTuple):
+    host: str
+    path: str
+    body: bytes
 
 
 class DeniedError(Exception):
@@ -40,19 +47,25 @@ def close(listener: socket.socket) -> None:
     listener.shutdown(socket.SHUT_RDWR)
 
 
-def answer(connection: socket.socket, tls: ssl.SSLContext, hook: Hook) -> None:
-    """Answer one AdmissionReview."""
+def answer(connection: socket.socket, tls: ssl.SSLContext, respond: Callable[[Request], Object | None]) -> None:
+    """Answer one request: with JSON, or with 404 for None."""
     with tls.wrap_socket(connection, server_side=True) as secure, secure.makefile("rb") as stream:
         words = stream.readline().decode().split()
-        length = int(parse_headers(stream).get("Content-Length", 0))
-        if not length or len(body := stream.read(length)) < length:
+        headers = parse_headers(stream)
+        length = int(headers.get("Content-Length", 0))
+        if len(words) < 2 or len(body := stream.read(length)) < length:
             return
-        review = json.loads(body)
-        request = review.pop("request")
-        verdict = _verdict(hook, words[1].partition("?")[0], request)
-        reply = json.dumps({**review, "response": {"uid": request["uid"], **verdict}})
-        head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(reply)}\r\nConnection: close"
-        secure.sendall(f"{head}\r\n\r\n{reply}".encode())
+        found = respond(Request(headers.get("Host", "").partition(":")[0], words[1].partition("?")[0], body))
+        status, reply = ("404 Not Found", "{}") if found is None else ("200 OK", json.dumps(found))
+        head = f"Content-Type: application/json\r\nContent-Length: {len(reply)}\r\nConnection: close"
+        secure.sendall(f"HTTP/1.1 {status}\r\n{head}\r\n\r\n{reply}".encode())
+
+
+def review(hook: Hook, request: Request) -> Object:
+    """The answer to an AdmissionReview."""
+    asked = json.loads(request.body)
+    about = asked.pop("request")
+    return {**asked, "response": {"uid": about["uid"], **_verdict(hook, request.path, about)}}
 
 
 def _verdict(hook: Hook, path: str, request: Object) -> Object:

@@ -13,6 +13,7 @@ import ssl
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -22,7 +23,7 @@ from firstup_sandbox.kube import admission, restarts
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
 from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.kube.pki import write_pki
-from firstup_sandbox.kube.pod_webhooks import PodWebhooks
+from firstup_sandbox.kube.pod_servers import PodServers
 
 _FIRST_ADDRESS = ipaddress.ip_address("127.1.0.1")
 _RESTARTING_SHARE, _RESTARTS_WITHIN = 0.67, 240
@@ -116,7 +117,9 @@ class ControlPlane:
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(self._folder / "server.crt", self._folder / "server.key")
         self._listeners.append(listener := socket.create_server((self.address, port)))
-        admission.serve(self._world, listener, lambda connection: admission.answer(connection, tls, hook))
+        admission.serve(
+            self._world, listener, partial(admission.answer, tls=tls, respond=partial(admission.review, hook))
+        )
         authority = base64.b64encode(self.authority.encode()).decode()
         webhook = {
             "name": name,
@@ -162,7 +165,7 @@ class ControlPlane:
         """Take the API server's calls to pods, whose addresses lead nowhere. Return the file that tells it so."""
         name = f"firstup-sandbox-{self.address}"
         self._listeners.append(listener := socket.create_server(f"\0{name}", family=socket.AF_UNIX))
-        admission.serve(self._world, listener, PodWebhooks(self._world, self.admin, self._folder).attend)
+        admission.serve(self._world, listener, PodServers(self._world, self.admin, self._folder).attend)
         connection = {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": f"@{name}"}}}
         kind = {"apiVersion": "apiserver.k8s.io/v1beta1", "kind": "EgressSelectorConfiguration"}
         file = self._folder / "egress"

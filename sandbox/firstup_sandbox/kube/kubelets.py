@@ -14,8 +14,10 @@ from firstup_sandbox.cloud import delays
 from firstup_sandbox.cloud.clock import POLL_SECONDS
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.kube.backlog import backlog
+from firstup_sandbox.kube.ca_bundles import ca_bundle_chores
 from firstup_sandbox.kube.cert_manager import issuer_chores
 from firstup_sandbox.kube.client import STRATEGIC_PATCH, KubeClient, KubeError, Object
+from firstup_sandbox.kube.containers import Containers
 from firstup_sandbox.kube.mirror import Mirror
 from firstup_sandbox.kube.status import daemon_sets_of, is_ready, is_terminating
 
@@ -29,6 +31,7 @@ _ROOM = {"cpu": "4", "memory": "16Gi", "pods": "110", "ephemeral-storage": "80Gi
 _FIRST_POD_ADDRESS = ipaddress.ip_address("100.64.0.1")
 # Work that is not done after this much real time is stuck for a reason of its own, and the clock moves on.
 _LONGEST_HOLD_SECONDS = 20
+_FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 300
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Kubelets:
         self._machines: dict[str, Machine] = {}
         self._gone: set[str] = set()
         self._starts: dict[str, float] = {}
+        self._containers = Containers(client, world.clock.now)
         self._pod_addresses = (str(_FIRST_POD_ADDRESS + number) for number in itertools.count())
         self._backlog_since: dict[str, float] = {}
         self.controllers: list[Callable[[], Iterator[Chore]]] = []
@@ -111,6 +115,7 @@ class Kubelets:
 
     def _chores(self) -> Iterator[Chore]:
         yield from issuer_chores(self._client, self.mirror)
+        yield from ca_bundle_chores(self._client, self.mirror)
         for controller in list(self.controllers):
             yield from controller()
         pods = self.mirror.all("Pod")
@@ -156,32 +161,48 @@ class Kubelets:
 
     def _run_pod(self, pod: Object, machine: Machine, ready: bool) -> None:
         spec, now = pod["spec"], _now()
-        finishes = spec.get("restartPolicy") != "Always"
-        ready = ready and not finishes
-        completed = {"terminated": {"exitCode": 0, "reason": "Completed", "startedAt": now, "finishedAt": now}}
+        code, policy = self._containers.exit_code(pod), spec.get("restartPolicy")
+        restarts = max((each["restartCount"] for each in pod["status"].get("containerStatuses", [])), default=0)
+        state: Object = {"running": {"startedAt": now}}
+        phase = "Running"
+        if code == 0 and policy != "Always":
+            phase, state = "Succeeded", _terminated(0)
+        elif code and policy == "Never":
+            phase, state = "Failed", _terminated(code)
+        elif code != 0:
+            wait = min(_FIRST_BACK_OFF * 2**restarts, _LONGEST_BACK_OFF) if code else _FIRST_BACK_OFF
+            self._starts[pod["metadata"]["uid"]] = self._world.clock.now() + wait
+            if code:
+                state, restarts = {"waiting": {"reason": "CrashLoopBackOff"}}, restarts + 1
+        ready = ready and code == 0 and phase == "Running"
 
-        def statuses(key: str, state: Object) -> list[Object]:
-            common = {"imageID": "", "ready": ready, "restartCount": 0, "state": state}
+        def statuses(key: str, state: Object, restarts: int) -> list[Object]:
+            common = {"imageID": "", "ready": ready, "restartCount": restarts, "state": state}
             return [{"name": each["name"], "image": each["image"], **common} for each in spec.get(key, [])]
 
         address = machine.address if spec.get("hostNetwork") else next(self._pod_addresses)
         status = {
-            "phase": "Succeeded" if finishes else "Running",
-            "startTime": now,
+            "phase": phase,
+            "startTime": pod["status"].get("startTime", now),
             "hostIP": machine.address,
             "podIP": pod["status"].get("podIP", address),
             "conditions": [
                 _condition("Initialized", True),
                 *(_condition(kind, ready) for kind in ("ContainersReady", "Ready")),
             ],
-            "initContainerStatuses": statuses("initContainers", completed),
-            "containerStatuses": statuses("containers", completed if finishes else {"running": {"startedAt": now}}),
+            "initContainerStatuses": statuses("initContainers", _terminated(0), 0),
+            "containerStatuses": statuses("containers", state, restarts),
         }
         self._client.request("PATCH", f"{_pod_path(pod)}/status", {"status": status}, STRATEGIC_PATCH)
 
 
 def _pod_path(pod: Object) -> str:
     return f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}"
+
+
+def _terminated(code: int) -> Object:
+    reason = "Error" if code else "Completed"
+    return {"terminated": {"exitCode": code, "reason": reason, "startedAt": _now(), "finishedAt": _now()}}
 
 
 def _condition(kind: str, holds: bool, **more: str) -> Object:

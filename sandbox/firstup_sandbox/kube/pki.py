@@ -1,7 +1,10 @@
-"""The keys and certificates of one control plane."""
+"""The keys and certificates of one authority, such as a control plane's."""
 
 import datetime
 import ipaddress
+import ssl
+import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from cryptography import x509
@@ -28,13 +31,38 @@ def write_pki(folder: Path, host: str, address: str) -> None:
         (folder / name).write_bytes(_private_pem(key))
 
 
-def write_service_certificate(folder: Path, host: str) -> Path:
-    """Write one file with a key and a certificate for a Service's name, under the authority in `folder`."""
-    authority_key = serialization.load_pem_private_key((folder / "ca.key").read_bytes(), None)
-    assert isinstance(authority_key, ec.EllipticCurvePrivateKey)
-    key, file = ec.generate_private_key(ec.SECP256R1()), folder / f"{host}.pem"
-    file.write_bytes(_private_pem(key) + _server_certificate("service", [x509.DNSName(host)], key, authority_key))
-    return file
+class Identities:
+    """Lets a server answer under any name, with a certificate from the authority in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._contexts: dict[bytes | str, ssl.SSLContext] = {}
+
+    def server(self, own: Callable[[], bytes | None] = lambda: None) -> ssl.SSLContext:
+        """`own` may give a key and a certificate to use instead, as PEM."""
+
+        def pick(connection: ssl.SSLSocket | ssl.SSLObject, host: str | None, _: object) -> None:
+            connection.context = self._context(own() or host or "unnamed.invalid")
+
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.sni_callback = pick
+        return tls
+
+    def _context(self, pem_or_host: bytes | str) -> ssl.SSLContext:
+        with self._lock:
+            if pem_or_host not in self._contexts:
+                file, context = self._folder / "identity.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+                file.write_bytes(pem_or_host if isinstance(pem_or_host, bytes) else self._issue(pem_or_host))
+                context.load_cert_chain(file)
+                self._contexts[pem_or_host] = context
+            return self._contexts[pem_or_host]
+
+    def _issue(self, host: str) -> bytes:
+        authority_key = serialization.load_pem_private_key((self._folder / "ca.key").read_bytes(), None)
+        assert isinstance(authority_key, ec.EllipticCurvePrivateKey)
+        key = ec.generate_private_key(ec.SECP256R1())
+        return _private_pem(key) + _server_certificate("service", [x509.DNSName(host)], key, authority_key)
 
 
 def _server_certificate(

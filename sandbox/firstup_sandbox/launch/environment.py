@@ -11,6 +11,7 @@ from pathlib import Path
 from firstup_sandbox.accounts import Keyring
 from firstup_sandbox.launch import plugin_stubs
 from firstup_sandbox.launch.programs import CACHE_VARIABLE
+from firstup_sandbox.launch.tools import NO_TOOLS, TOOLS_VARIABLE
 from firstup_sandbox.layout import AWS_URL, DEFAULT_REGION, PASSPHRASE, SETTINGS_VARIABLE, Settings
 from firstup_sandbox.scaleway import account
 
@@ -24,11 +25,13 @@ def prepare(settings: Settings, outer: Mapping[str, str]) -> dict[str, str]:
     keyring = Keyring(settings)
     keyring.add_profile("default")
     account.write_config(settings.folder("home", ".config", "scw"))
-    plugin_stubs.install(settings, map(Path, sys.path))
+    plugin_stubs.install_all(settings)
     path = [str(_make_bin(settings)), sysconfig.get_path("scripts"), outer.get("PATH", os.defpath)]
     return {name: value for name, value in outer.items() if _is_harmless(name)} | {
         SETTINGS_VARIABLE: settings.dumps(),
         CACHE_VARIABLE: str(Path(settings.prefix).parent),
+        # A run inside this one must not take this one's wrapper for the user's own engine.
+        TOOLS_VARIABLE: settings.tools_choice or NO_TOOLS,
         "PATH": os.pathsep.join(path),
         "PWD": str(Path.cwd()),
         "HOME": str(settings.folder("home")),
@@ -76,10 +79,13 @@ def _make_bin(settings: Settings) -> Path:
         (folder / name).symlink_to(settings.program(name))
     wrappers = {
         "pulumi": [sys.executable, "-P", "-m", "firstup_sandbox.launch.pulumi_wrapper"],
-        "aws": [str(settings.program("python")), "-I", str(settings.program("aws"))],
         "python": [sys.executable],
         "python3": [sys.executable],
     }
     for name, words in wrappers.items():
         plugin_stubs.write_script(folder / name, f'exec {shlex.join(words)} "$@"')
+    aws = shlex.join([str(settings.program("python")), "-I", str(settings.program("aws"))])
+    wrapper = shlex.join([sys.executable, "-P", "-m", "firstup_sandbox.launch.aws_wrapper"])
+    script = f'case " $* " in *" get-token "*) exec {wrapper} {aws} "$@";; esac\nexec {aws} "$@"'
+    plugin_stubs.write_script(folder / "aws", script)
     return folder

@@ -9,11 +9,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from firstup_sandbox.charts.archives import archives_in
 from firstup_sandbox.errors import SandboxError
 from firstup_sandbox.launch import errands
 from firstup_sandbox.launch.programs import ensure_programs
+from firstup_sandbox.launch.tools import find_tools
 from firstup_sandbox.layout import Settings
 
+CHARTS_VARIABLE = "FIRSTUP_CHARTS"
 FORWARDED_INTERRUPT = signal.SIGUSR1
 _INTERRUPTS_BEFORE_KILL = 3
 
@@ -27,6 +30,8 @@ def run(
     lagging: Sequence[str] = (),
     journal: str | os.PathLike[str] | None = None,
     cwd: str | os.PathLike[str] | None = None,
+    tools: str | os.PathLike[str] | None = None,
+    charts: str | os.PathLike[str] | None = None,
 ) -> int:
     """Run a command next to a new, empty cloud, and return its exit status (128 + N if signal N ended it).
 
@@ -38,6 +43,8 @@ def run(
         lagging: Steps to hold back for longest, each as `create TYPE NAME` or `delete TYPE NAME`.
         journal: A file to write the cloud's events to, as JSON Lines.
         cwd: The folder to run in; by default the current one.
+        tools: A folder with the engine or plugins to run, or `none` for the sandbox's own; see `find_tools`.
+        charts: A folder of chart archives to serve in place of the look-alikes; by default FIRSTUP_CHARTS.
 
     Raises:
         SandboxError: if an argument is wrong, or the sandbox itself fails.
@@ -50,8 +57,10 @@ def run(
         raise SandboxError(f"Cannot run in {cwd}: it is not a folder.")
     if hostile and seed is None:
         raise SandboxError("Hostile timing is drawn from a seed. Give one, such as 1.")
-    prefix = ensure_programs()
+    prefix, chosen, archives = ensure_programs(), find_tools(tools), find_charts(charts)
     settings = Settings(str(prefix), str(prefix / "run"), speed, seed, _start_journal(journal), hostile, list(lagging))
+    settings = replace(settings, tools=chosen.programs, tools_choice=chosen.choice, charts=archives)
+    print(chosen.summary, file=sys.stderr, flush=True)
 
     reader, writer = os.pipe()
     with os.fdopen(reader) as complaints, errands.serving() as asking:
@@ -71,6 +80,15 @@ def run(
         if complaint := complaints.read():
             raise SandboxError(complaint)
     return status if status >= 0 else 128 - status
+
+
+def find_charts(folder: str | os.PathLike[str] | None = None) -> str | None:
+    """The absolute path of the user's chart archives, if any. Raises `SandboxError` if they cannot be served."""
+    if not (folder := folder or os.environ.get(CHARTS_VARIABLE)):
+        return None
+    if not archives_in(path := Path(folder).expanduser().absolute()):
+        raise SandboxError(f"{path} is no folder with chart archives (*.tgz). Put some there with `helm pull`.")
+    return str(path)
 
 
 def _start_journal(journal: str | os.PathLike[str] | None) -> str | None:

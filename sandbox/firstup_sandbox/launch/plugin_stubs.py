@@ -1,37 +1,91 @@
-"""Puts a stub where Pulumi looks for the plugin of each installed provider SDK."""
+"""Puts the language hosts, and a stub for each provider's plugin, where Pulumi looks for them."""
 
 import json
 import os
 import shlex
+import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from firstup_sandbox.layout import Settings
+from firstup_sandbox.launch.programs import OWN_ENGINE
+from firstup_sandbox.layout import PLUGIN_PREFIX, Settings
+from firstup_sandbox.scaleway import account
 
-# All plugins are served by the cloud's process, which has its libraries loaded already. The stub hands over
-# its environment, prints the port that it gets back, and holds the line until the engine ends it.
-_STUB = """\
-import json, os, socket, sys
-line = socket.socket(socket.AF_UNIX)
-line.connect({socket!r})
-line.sendall(json.dumps({{**{plugin!r}, "cwd": os.getcwd(), "environment": dict(os.environ)}}).encode() + b"\\n")
-os.write(1, line.recv(64))
-line.recv(1)
-"""
+_STUB = Path(__file__).with_name("stub.py")
 
 
-def install(settings: Settings, import_folders: Iterable[Path]) -> None:
+@dataclass(frozen=True)
+class Sdk:
+    name: str
+    version: str
+    folder: str
+
+
+def sdks_in(import_folders: Iterable[Path]) -> Iterator[Sdk]:
     for manifest in (found for folder in import_folders for found in folder.glob("*/pulumi-plugin.json")):
         described = json.loads(manifest.read_text())
         name, version = described.get("name"), described.get("version", "").removeprefix("v")
-        if not (described.get("resource") and name and version):
+        if described.get("resource") and name and version:
+            yield Sdk(name, version, str(manifest.parent))
+
+
+def own_sdks() -> list[Sdk]:
+    return list(sdks_in(map(Path, sys.path)))
+
+
+def is_provider(program: str) -> bool:
+    """The hosts of dynamic providers are named like plugins, and belong to a language."""
+    return program.startswith(PLUGIN_PREFIX) and not program.startswith(f"{PLUGIN_PREFIX}pulumi-")
+
+
+def install_all(settings: Settings) -> None:
+    install(settings, sdks := own_sdks())
+    on_path = settings.folder("bin")
+    for program, path in settings.tools.items():
+        if not is_provider(program):
+            if program != "pulumi":
+                (on_path / program).symlink_to(path)
+        elif (name := program.removeprefix(PLUGIN_PREFIX)) not in [sdk.name for sdk in sdks]:
+            _write_stub(settings, on_path / program, Sdk(name, "", ""))  # Only on PATH does it serve any version.
+    _install_own_python_host(settings)
+
+
+def install(settings: Settings, sdks: Iterable[Sdk]) -> None:
+    for sdk in sdks:
+        program = f"{PLUGIN_PREFIX}{sdk.name}"
+        if not (stub := _in_cache(settings, program, sdk.version)).exists():
+            _write_stub(settings, stub, sdk)
+            if shutil.which(program):  # Pulumi would prefer that one to the stub.
+                _write_stub(settings, settings.folder("bin") / program, sdk)
+
+
+def _install_own_python_host(settings: Settings) -> None:
+    for program in ("pulumi-language-python", f"{PLUGIN_PREFIX}pulumi-python"):
+        if program in settings.tools:
             continue
-        stub = settings.folder("home", ".pulumi", "plugins", f"resource-{name}-v{version}") / f"pulumi-resource-{name}"
-        if not stub.exists():
-            plugin = {"name": name, "version": version, "sdk": str(manifest.parent)}
-            code = _STUB.format(socket=settings.plugin_socket, plugin=plugin)
-            write_script(stub, f"exec {shlex.join([sys.executable, '-IS', '-c', code])}")
+        if "pulumi" in settings.tools:
+            # An engine looks in its cache last, so one that is started by a script still finds its own hosts first.
+            place = _in_cache(settings, program, "{}.{}.0".format(*OWN_ENGINE))
+        else:
+            place = settings.folder("bin") / program
+        place.symlink_to(settings.program(program))
+    if "pulumi" in settings.tools:  # An engine of the sandbox's own age runs packs through this one.
+        shim = "pulumi-analyzer-policy-python"
+        _in_cache(settings, shim, "{}.{}.0".format(*OWN_ENGINE)).symlink_to(settings.program(shim))
+
+
+def _in_cache(settings: Settings, program: str, version: str) -> Path:
+    return settings.folder("home", ".pulumi", "plugins", f"{program.removeprefix('pulumi-')}-v{version}") / program
+
+
+def _write_stub(settings: Settings, file: Path, sdk: Sdk) -> None:
+    real = settings.tools.get(f"{PLUGIN_PREFIX}{sdk.name}")
+    plugin = {**asdict(sdk), "real": real, "socket": settings.plugin_socket, "trust": str(settings.trusted)}
+    if real and sdk.name == "scaleway":
+        plugin["swap"] = [account.VARIABLES, account.one_source(settings.folder("etc"))]
+    write_script(file, f'exec {shlex.join([sys.executable, "-IS", str(_STUB), json.dumps(plugin)])} "$@"')
 
 
 def write_script(file: Path, line: str) -> None:

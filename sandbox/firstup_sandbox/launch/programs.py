@@ -12,6 +12,7 @@ from pathlib import Path
 from firstup_sandbox.errors import SandboxError
 
 CACHE_VARIABLE = "FIRSTUP_CACHE_DIR"
+OWN_ENGINE = (3, 125)
 PACKAGES = (
     "awscli 2.*",
     "coredns 1.8.*",
@@ -19,8 +20,8 @@ PACKAGES = (
     "kubernetes-client 1.34.*",
     "kubernetes-helm 4.*",
     "kubernetes-server 1.34.*",
-    "pulumi-core 3.125.*",
-    "pulumi-sdk-python 3.125.*",
+    "pulumi-core {}.{}.*".format(*OWN_ENGINE),
+    "pulumi-sdk-python {}.{}.*".format(*OWN_ENGINE),
 )
 
 

@@ -38,12 +38,12 @@ def main() -> None:
                 mounts[original] = copy.import_stack(original)
         for profile in copy.aws_profiles():
             Keyring(settings).add_profile(profile)
-        plugin_stubs.install(settings, project.parent.glob("*/lib/python*/site-packages"))
+        plugin_stubs.install(settings, plugin_stubs.sdks_in(project.parent.glob("*/lib/python*/site-packages")))
         namespaces.fork_mounts()
         for target, source in mounts.items():
             namespaces.bind(source, target)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(settings.program("pulumi"), ["pulumi", *arguments])
+    os.execv(engine := str(settings.program("pulumi")), [engine, *arguments])
 
 
 if __name__ == "__main__":

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from firstup_sandbox.charts.repository import ChartRepository
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.plugins.values import Properties, changed_keys
 
+USE_REAL_PLUGIN = "Run the real plugin instead: give the sandbox its folder with --tools."
 _POLL_SECONDS = 0.1
 
 
@@ -31,6 +33,7 @@ class Launch:
     """One start of a plugin by the engine."""
 
     world: World
+    charts: ChartRepository
     name: str
     version: str
     sdk: Path

@@ -10,8 +10,17 @@ from pulumi.runtime.proto import plugin_pb2
 from pulumi.runtime.proto import provider_pb2 as pb
 
 from firstup_sandbox.plugins.laggards import Laggards
-from firstup_sandbox.plugins.provider import Call, Difference, PartlyCreatedError, Provider, ProviderError
+from firstup_sandbox.plugins.provider import (
+    USE_REAL_PLUGIN,
+    Call,
+    Difference,
+    PartlyCreatedError,
+    Provider,
+    ProviderError,
+)
 from firstup_sandbox.plugins.values import decode, encode
+
+LARGEST_MESSAGE = 400 * 1024 * 1024
 
 
 class Servicer:
@@ -49,7 +58,7 @@ class Servicer:
             clock = self._provider.launch.world.clock
             clock.expect_engine()
             try:
-                with clock.working(), self._laggards.call(_step_of(request)):
+                with clock.working(), self._laggards.call(step_of(request)):
                     return method(request)
             except PartlyCreatedError as error:
                 context.set_trailing_metadata([("grpc-status-details-bin", _partial_state(error, request))])
@@ -111,14 +120,14 @@ class Servicer:
         return empty_pb2.Empty()
 
     def _construct(self, request: pb.ConstructRequest) -> pb.ConstructResponse:
-        raise ProviderError(f"The sandbox cannot run the remote component {request.type}. Declare its parts directly.")
+        raise ProviderError(f"A stand-in cannot run the remote component {request.type}. {USE_REAL_PLUGIN}")
 
     def _cancel(self, _: empty_pb2.Empty) -> empty_pb2.Empty:
         self._provider.launch.cancelled.set()
         return empty_pb2.Empty()
 
 
-def _step_of(request: Any) -> str | None:
+def step_of(request: Any) -> str | None:
     """Without the stack's and project's names, so that a seed means the same in a copy."""
     if isinstance(request, pb.DeleteRequest) or (isinstance(request, pb.CreateRequest) and not request.preview):
         call = Call(request.urn)

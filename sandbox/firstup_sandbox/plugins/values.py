@@ -27,6 +27,10 @@ def encode(properties: Properties) -> struct_pb2.Struct:
     return struct
 
 
+def secret(value: object) -> Properties:
+    return {_SIGNATURE: _SECRET, "value": value}
+
+
 def has_unknown(value: object) -> bool:
     if isinstance(value, dict):
         return any(map(has_unknown, value.values()))

@@ -17,12 +17,21 @@ class Plan:
     parallel: int | None = None
     allowed: tuple[str, ...] = ()
     """Patterns of the types that may go unmodelled."""
+    tools: str | None = None
+    charts: str | None = None
+
+    @property
+    def folder_options(self) -> list[str]:
+        """Both `rehearse` and `sandbox run` take these."""
+        given = {"--tools": self.tools, "--charts": self.charts}
+        return [word for option, folder in given.items() if folder for word in (option, folder)]
 
     def replay(self, seed: int) -> str:
         words = ["firstup", "rehearse", "--stack", self.stack, "--seed", str(seed), "--runs", "1"]
         words += ["--speed", f"{self.speed:g}"] if self.speed != SPEED else []
         words += ["--timeout", f"{self.minutes:g}"] if self.minutes != MINUTES else []
         words += ["--parallel", str(self.parallel)] if self.parallel else []
+        words += self.folder_options
         return shlex.join(words + [word for pattern in self.allowed for word in ("--allow-inert", pattern)])
 
 

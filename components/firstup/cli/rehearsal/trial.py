@@ -118,7 +118,7 @@ def _in_sandbox(
 ) -> int | None:
     """The exit status, or None if it was cut short."""
     sandbox = [sys.executable, "-P", "-m", "firstup", "sandbox", "run", f"--speed={plan.speed}", *options]
-    command = [*sandbox, "--", "sh", "-c", script, "rehearsal", plan.stack, str(records), *words]
+    command = [*sandbox, *plan.folder_options, "--", "sh", "-c", script, "rehearsal", plan.stack, str(records), *words]
     deadline = time.monotonic() + plan.minutes * 60
     with (
         (records / "output.log").open("wb") as log,

@@ -5,11 +5,10 @@ import time
 from firstup_sandbox.aws.calls import Json
 from firstup_sandbox.aws.eks import access_policies
 from firstup_sandbox.aws.eks.model import Cluster, Grant
-from firstup_sandbox.aws.eks.tokens import LIFE_SECONDS, BadTokenError, verify_token
+from firstup_sandbox.aws.eks.tokens import BadTokenError, verify_token
+from firstup_sandbox.token_life import FRESH_REAL_SECONDS, LIFE_SECONDS, is_renewable
 
 _PRINCIPAL = "canonicalArn"
-# However fast the clock, a client needs a moment to use the token that it has just made.
-_FRESH_REAL_SECONDS = 10
 
 
 def review(cluster: Cluster, asked: Json) -> Json:
@@ -24,7 +23,9 @@ def _authenticate(cluster: Cluster, spec: Json) -> Json:
         real_age = time.time() - signed_at
         if real_age < -LIFE_SECONDS:
             return -real_age
-        return 0 if real_age < _FRESH_REAL_SECONDS else world.clock.since(signed_at)
+        if is_renewable(world.settings, spec["token"]):
+            return real_age
+        return 0 if real_age < FRESH_REAL_SECONDS else world.clock.since(signed_at)
 
     try:
         caller = verify_token(spec["token"], cluster.name, world.keyring.find, age_of)

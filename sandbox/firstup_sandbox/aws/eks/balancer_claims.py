@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from firstup_sandbox.kube.client import Object
-from firstup_sandbox.kube.pod_webhooks import CONTROLLER_CLASS
+from firstup_sandbox.kube.pod_servers import CONTROLLER_CLASS
 
 Controller = Literal["cloud", "chart", "auto"]
 """The control plane's cloud controller, aws-load-balancer-controller's pods, or Auto Mode."""

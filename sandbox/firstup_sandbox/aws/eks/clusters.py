@@ -14,7 +14,7 @@ from firstup_sandbox.aws.clients import client
 from firstup_sandbox.aws.eks import access, addon_catalog, identity_webhook, prerequisites
 from firstup_sandbox.aws.eks.addon_drift import AddonDrift
 from firstup_sandbox.aws.eks.balancers import Balancers
-from firstup_sandbox.aws.eks.model import REVIEW_PATH, Call, Cluster, find, invalid, minor, require_new
+from firstup_sandbox.aws.eks.model import MINORS, REVIEW_PATH, Call, Cluster, find, invalid, minor, require_new
 from firstup_sandbox.aws.eks.on_demand import OnDemand
 from firstup_sandbox.cloud import delays
 from firstup_sandbox.kube.control_plane import ControlPlane
@@ -24,6 +24,10 @@ from firstup_sandbox.layout import AWS_URL
 ZONE = "eks.amazonaws.com"
 DEFAULT_VERSION = "1.34"
 _KEPT_AS_GIVEN = ("computeConfig", "storageConfig", "upgradePolicy", "zonalShiftConfig", "deletionProtection")
+_RESERVED = [
+    ipaddress.IPv4Network(block)
+    for block in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")
+]
 _AUTHENTICATION_MODES = ("CONFIG_MAP", "API_AND_CONFIG_MAP", "API")
 
 
@@ -80,6 +84,17 @@ def describe_cluster(call: Call) -> Json:
 
 def list_clusters(call: Call) -> Json:
     return {"clusters": sorted(call.clusters)}
+
+
+def describe_cluster_versions(call: Call) -> Json:
+    """The sandbox has no calendar, so no version's support ever ends."""
+    names = [name for number in reversed(MINORS) if (name := f"1.{number}") in call.get("clusterVersions", [name])]
+    common = {"clusterType": "eks", "status": "standard-support", "versionStatus": "STANDARD_SUPPORT"}
+    return {
+        "clusterVersions": [
+            {"clusterVersion": one, "defaultVersion": one == DEFAULT_VERSION, **common} for one in names
+        ]
+    }
 
 
 def update_cluster_version(call: Call) -> Json:
@@ -205,6 +220,8 @@ def _validate(settings: Json) -> None:
     network = settings["resourcesVpcConfig"]
     if not (network.get("endpointPublicAccess", True) or network.get("endpointPrivateAccess")):
         raise invalid("Private and public endpoint access cannot be false")
+    if reserved := [cidr for cidr in network.get("publicAccessCidrs", []) if _is_reserved(cidr)]:
+        raise invalid(f"The following CIDRs are not allowed in publicAccessCidrs: [{', '.join(reserved)}]")
     capabilities = (
         settings.get("computeConfig", {}),
         settings.get("kubernetesNetworkConfig", {}).get("elasticLoadBalancing", {}),
@@ -212,6 +229,11 @@ def _validate(settings: Json) -> None:
     )
     if len({bool(each.get("enabled")) for each in capabilities}) > 1:
         raise invalid("For EKS Auto Mode, compute, load balancing and block storage must be all on or all off.")
+
+
+def _is_reserved(cidr: str) -> bool:
+    network = ipaddress.ip_network(cidr, strict=False)
+    return network.version == 4 and any(ipaddress.IPv4Network(network).subnet_of(block) for block in _RESERVED)
 
 
 def _update(cluster: Cluster, kind: str, delay: delays.Delay, changes: Json) -> Json:

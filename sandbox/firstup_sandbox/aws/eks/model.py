@@ -14,6 +14,7 @@ from firstup_sandbox.kube.control_plane import ControlPlane
 from firstup_sandbox.kube.kubelets import Kubelets
 
 REVIEW_PATH = "/_sandbox/eks/reviews/"
+MINORS = range(28, 37)
 T = TypeVar("T")
 
 
@@ -178,6 +179,6 @@ def invalid(message: str) -> AwsError:
 
 def minor(version: str) -> int:
     major, _, rest = version.partition(".")
-    if major != "1" or not rest.isdigit() or not 28 <= int(rest) <= 36:
+    if major != "1" or not rest.isdigit() or int(rest) not in MINORS:
         raise invalid(f"unsupported Kubernetes version {version}")
     return int(rest)

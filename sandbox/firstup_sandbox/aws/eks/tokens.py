@@ -14,8 +14,8 @@ from botocore.awsrequest import AWSRequest
 
 from firstup_sandbox.accounts import Credentials
 from firstup_sandbox.layout import AWS_URL
+from firstup_sandbox.token_life import LIFE_SECONDS
 
-LIFE_SECONDS = 900
 _PREFIX, _HEADER, _LONGEST = "k8s-aws-v1.", "x-k8s-aws-id", 4096
 _STS = re.compile(rf"https://sts(\.[a-z0-9-]+)?\.amazonaws\.com(\.cn)?|{re.escape(AWS_URL)}")
 

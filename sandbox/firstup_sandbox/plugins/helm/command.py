@@ -1,55 +1,70 @@
-"""Runs Helm as the provider's user. Helm's own work takes no cloud time."""
+"""Runs Helm as the provider's user. Helm's own work takes no cloud time, and its waits do."""
 
 import json
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 from firstup_sandbox.kube import restarts
+from firstup_sandbox.kube.client import KubeClient
+from firstup_sandbox.plugins.helm.charts import helm_error
+from firstup_sandbox.plugins.kubernetes import awaits
 from firstup_sandbox.plugins.kubernetes.kubeconfig import UserClient
 from firstup_sandbox.plugins.provider import Launch, ProviderError
 
-_HOOK_CHECK_REAL_SECONDS = 1
+_CHECK_REAL_SECONDS = 1
+
+
+class HelmTimeoutError(ProviderError):
+    pass
 
 
 @restarts.steady()
 def run_helm(
-    launch: Launch, client: UserClient, scratch: Path, namespace: str, arguments: list[str], timeout: float
+    launch: Launch,
+    client: UserClient,
+    scratch: Path,
+    namespace: str,
+    arguments: list[str],
+    timeout: float,
+    unready: Callable[[], str | None],
 ) -> None:
-    """`timeout` limits the wait for hooks. `scratch` is private, and the only place where the token is written."""
+    """`unready` names an object that Helm is waiting for. `scratch` is private, and alone holds the token."""
     kubeconfig, errors = scratch / "kubeconfig", scratch / "errors"
     kubeconfig.write_text(json.dumps(client.kubeconfig()))
-    command = [str(launch.world.settings.program("helm")), *arguments, f"--namespace={namespace}", "--timeout=24h"]
-    environment = {"HOME": launch.environment.get("HOME", str(scratch)), "KUBECONFIG": str(kubeconfig)}
+    verb, *rest = arguments
+    command = [str(launch.world.settings.program("helm")), verb, f"--namespace={namespace}", f"--timeout={timeout}s"]
+    environment = launch.charts.environment | {"KUBECONFIG": str(kubeconfig)}
     with errors.open("w") as file:
-        helm = subprocess.Popen(command, env=environment, cwd=launch.cwd, stdout=subprocess.DEVNULL, stderr=file)
+        helm = subprocess.Popen(command + rest, env=environment, cwd=launch.cwd, stdout=subprocess.DEVNULL, stderr=file)
 
-    def has_no_hook_to_wait_for() -> bool:
-        if helm.poll() is not None:
-            return True
-        jobs = client.request("GET", f"/apis/batch/v1/namespaces/{namespace}/jobs")["items"]
-        pods = client.request("GET", f"/api/v1/namespaces/{namespace}/pods")["items"]
-        return not any(
-            "helm.sh/hook" in item["metadata"].get("annotations", {})
-            for item in jobs + pods
-            if not (item["status"].get("succeeded") or item["status"].get("phase") == "Succeeded")
-        )
+    def waits_for() -> str | None:
+        return None if helm.poll() is not None else _running_hook(client, namespace) or unready()
 
     try:
         while not _ends_soon(helm):
-            # A hook's pod starts in cloud time, so the clock has to run for it.
-            if not launch.wait_for(has_no_hook_to_wait_for, timeout):
-                raise ProviderError("a hook failed: timed out waiting for the condition")
+            if not awaits.wait(launch, lambda: not waits_for(), timeout):
+                raise HelmTimeoutError(f"context deadline exceeded: {waits_for()}")
     finally:
-        helm.terminate()
+        helm.terminate()  # It records the release as failed.
         helm.wait()
     if helm.returncode:
-        text = errors.read_text()
-        raise ProviderError((text.partition("Error: ")[2] or text).strip())
+        raise ProviderError(helm_error(errors.read_text()))
+
+
+def _running_hook(client: KubeClient, namespace: str) -> str | None:
+    for path in (f"/apis/batch/v1/namespaces/{namespace}/jobs", f"/api/v1/namespaces/{namespace}/pods"):
+        for item in client.request("GET", path)["items"]:
+            status, metadata = item["status"], item["metadata"]
+            has_ended = status.get("phase") in ("Succeeded", "Failed") or status.get("succeeded")
+            if "helm.sh/hook" in metadata.get("annotations", {}) and not (has_ended or awaits.has_failed(item)):
+                return f"a hook failed: timed out waiting for {metadata['name']}"
+    return None
 
 
 def _ends_soon(process: subprocess.Popen[bytes]) -> bool:
     try:
-        process.wait(_HOOK_CHECK_REAL_SECONDS)
+        process.wait(_CHECK_REAL_SECONDS)
     except subprocess.TimeoutExpired:
         return False
     return True

@@ -43,10 +43,3 @@ class Revision:
             for document in documents
             for item in document.get("items", [document])
         ]
-
-    def mark_failed(self, client: KubeClient, reason: str) -> None:
-        """What Helm writes when its own wait runs out."""
-        self.release["info"] |= {"status": "failed", "description": reason}
-        packed = base64.b64encode(gzip.compress(json.dumps(self.release).encode())).decode()
-        patch = {"metadata": {"labels": {"status": "failed"}}, "stringData": {"release": packed}}
-        client.patch(self.path, patch)

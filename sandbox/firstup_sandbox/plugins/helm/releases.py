@@ -1,22 +1,23 @@
-"""The life cycle of a release. Helm does the work; the waiting is done here, so that it counts cloud time."""
+"""The life cycle of a release. Helm does the work, and its deadlines are kept here, in cloud time."""
 
 import contextlib
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import yaml
 
-from firstup_sandbox.kube.client import KubeClient, KubeError, Object
-from firstup_sandbox.plugins.helm import repository
-from firstup_sandbox.plugins.helm.command import run_helm
+from firstup_sandbox.kube.client import KubeError, Object
+from firstup_sandbox.plugins.helm.charts import chart_flags, chart_version
+from firstup_sandbox.plugins.helm.command import HelmTimeoutError, run_helm
 from firstup_sandbox.plugins.helm.records import Revision
-from firstup_sandbox.plugins.kubernetes import awaits
+from firstup_sandbox.plugins.kubernetes import awaits, hazards
 from firstup_sandbox.plugins.kubernetes.connection import Connection
 from firstup_sandbox.plugins.provider import Call, Difference, Handler, PartlyCreatedError, ProviderError
-from firstup_sandbox.plugins.values import UNKNOWN, Properties, changed_keys, has_unknown, merge
+from firstup_sandbox.plugins.values import UNKNOWN, Properties, changed_keys, drifted, has_unknown, merge, pick
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
 _DEFAULT_TIMEOUT = 300
@@ -24,12 +25,14 @@ _SWITCHES = {
     "createNamespace": "--create-namespace",
     "disableWebhooks": "--no-hooks",
     "skipCrds": "--skip-crds",
+    "waitForJobs": "--wait-for-jobs",
     "takeOwnership": "--take-ownership",
     "disableOpenapiValidation": "--disable-openapi-validation",
 }
 _UPGRADE_SWITCHES = {
     "cleanupOnFail": "--cleanup-on-fail",
     "forceUpdate": "--force-replace",
+    "resetValues": "--reset-values",
     "reuseValues": "--reuse-values",
 }
 
@@ -45,12 +48,11 @@ class Releases(Handler):
             "namespace": self._connection.namespace or "default",
             **call.inputs,
         }
-        if not has_unknown(inputs["chart"]) and (chart := repository.local_chart(inputs, self._launch.cwd)):
-            inputs["checksum"] = repository.checksum(chart)
-        return inputs
+        return inputs if has_unknown(inputs) else inputs | {"version": chart_version(self._launch, inputs)}
 
     def diff(self, call: Call) -> Difference:
-        changed = changed_keys(call.old_inputs, call.inputs)
+        """What someone else changed counts too, once a refresh has seen it. What they added does not."""
+        changed = sorted({*changed_keys(call.old_inputs, call.inputs), *_drift(call)})
         return Difference(changed, [key for key in changed if key in ("name", "namespace")])
 
     def preview(self, call: Call) -> Properties:
@@ -65,16 +67,9 @@ class Releases(Handler):
         with self._connection.refusals(call):
             if (revision := self._newest(call)) is None:
                 return None
-        live = _outputs(call.inputs, revision)
-        if not call.inputs:
-            return live, live
-        inputs, before = dict(call.inputs), call.state.get("status", {})
-        if live["status"]["revision"] != before.get("revision"):  # Someone else has upgraded it.
-            if live["status"]["version"] != before.get("version"):
-                inputs["version"] = live["status"]["version"]
-            if (values := revision.release.get("config", {})) != self._values(call.inputs):
-                inputs["values"] = values
-        return inputs, _outputs(inputs, revision)
+        values = merge(call.state.get("values", {}), revision.release.get("config", {}))
+        live = _outputs({**call.inputs, "values": values}, revision)
+        return call.inputs or live, live
 
     def update(self, call: Call) -> Properties:
         return self._deploy(call, "upgrade")
@@ -98,20 +93,19 @@ class Releases(Handler):
                 raise ProviderError(reason)
 
     def _deploy(self, call: Call, verb: str) -> Properties:
-        client, inputs = self._connection.require(call), call.inputs
+        inputs = call.inputs
         switches = _SWITCHES | (_UPGRADE_SWITCHES if verb == "upgrade" else {})
         with self._connection.refusals(call), self._scratch() as scratch:
             before = self._newest(call)
             (scratch / "values.json").write_text(json.dumps(self._values(inputs)))
             arguments = [
-                str(repository.fetch(inputs, self._launch.cwd, scratch)),
                 f"--values={scratch / 'values.json'}",
                 "--server-side=false",  # The real provider embeds Helm 3.
                 *(flag for key, flag in switches.items() if inputs.get(key)),
-                *(["--reset-values"] if verb == "upgrade" and not inputs.get("reuseValues") else []),
+                *(["--wait=legacy"] if _waits(call) else []),
             ]
             try:
-                self._apply(call, client, scratch, verb, arguments)
+                self._helm(call, scratch, verb, [*arguments, *chart_flags(inputs)], inputs["chart"])
             except ProviderError as error:
                 revision = self._newest(call)
                 if revision is None or (before and revision.path == before.path):
@@ -123,34 +117,27 @@ class Releases(Handler):
                 raise PartlyCreatedError(message, _id(inputs), _outputs(inputs, revision)) from error
             return _outputs(inputs, self._require_newest(call))
 
-    def _apply(self, call: Call, client: KubeClient, scratch: Path, verb: str, arguments: list[str]) -> None:
-        self._helm(call, scratch, verb, *arguments)
-        if call.inputs.get("skipAwait") and not call.inputs.get("atomic"):
-            return
-        revision = self._require_newest(call)
-        awaited = [item for item in revision.objects if item["kind"] != "Job" or call.inputs.get("waitForJobs")]
-
-        def gap() -> str | None:
-            while awaited:
-                if lack := awaits.pending_for_helm(client, awaited[0]):
-                    return f"{_title(awaited[0])}: {lack}"
-                awaited.pop(0)
-            return None
-
-        if not awaits.wait(self._launch, lambda: not gap(), _timeout(call)):
-            reason = f"context deadline exceeded: {gap()}"
-            revision.mark_failed(client, reason)
-            self._connection.note(call, "timed-out", "object-not-ready", reason)
-            raise ProviderError(reason)
-
-    def _helm(self, call: Call, scratch: Path, verb: str, *arguments: str) -> None:
+    def _helm(self, call: Call, scratch: Path, verb: str, flags: Sequence[str] = (), *chart: str) -> None:
         namespace, name = _place(call)
-        client = self._connection.require(call)
+        client, arguments = self._connection.require(call), [verb, *flags, "--", name, *chart]
         try:
-            run_helm(self._launch, client, scratch, namespace, [verb, name, *arguments], _timeout(call))
-        except ProviderError as error:
-            self._connection.note_refusal(call, error, f"helm {verb} failed")
+            run_helm(self._launch, client, scratch, namespace, arguments, _timeout(call), partial(self._unready, call))
+        except HelmTimeoutError as error:
+            self._connection.note(call, "timed-out", "object-not-ready", str(error))
             raise
+        except ProviderError as error:
+            hazards.note_refusal(self._launch.world, call, str(error), f"helm {verb} failed")
+            raise
+
+    def _unready(self, call: Call) -> str | None:
+        revision = self._newest(call) if _waits(call) else None
+        if revision is None or revision.release["info"]["status"] not in ("pending-install", "pending-upgrade"):
+            return None
+        for item in revision.objects:
+            is_awaited = item["kind"] != "Job" or call.inputs.get("waitForJobs")
+            if is_awaited and (lack := awaits.pending_for_helm(self._connection.require(call), item)):
+                return f"{_title(item)}: {lack}"
+        return None
 
     def _newest(self, call: Call) -> Revision | None:
         return Revision.newest(self._connection.require(call), *_place(call))
@@ -183,6 +170,15 @@ def _id(inputs: Properties) -> str:
 def _place(call: Call) -> tuple[str, str]:
     namespace, _, name = (call.id or _id(call.inputs)).rpartition("/")
     return namespace or "default", name
+
+
+def _drift(call: Call) -> list[str]:
+    wanted = pick(call.inputs, "version", "values")
+    return changed_keys(wanted, drifted(wanted, call.state))
+
+
+def _waits(call: Call) -> bool:
+    return bool(call.inputs.get("atomic") or not call.inputs.get("skipAwait"))
 
 
 def _timeout(call: Call) -> float:

@@ -68,12 +68,16 @@ def pending_for_helm(client: KubeClient, reference: Object) -> str | None:
     if reference["kind"] not in _AWAITED_BY_HELM:
         return None
     if (live := client.find(reference)) is None:
-        return "it does not exist"
+        return None  # Helm has yet to make it.
     if live["kind"] == "CustomResourceDefinition":
         return None if condition(live, "Established") == "True" else "it is not established"
     if live["kind"] == "Service":
         return _address_gap(live) if live["spec"]["type"] == "LoadBalancer" else None
     return pending(client, {**live, "metadata": {**live["metadata"], "annotations": {}}})
+
+
+def has_failed(job: Object) -> bool:
+    return condition(job, "Failed") == "True"
 
 
 def _service_gap(client: KubeClient, service: Object) -> str | None:

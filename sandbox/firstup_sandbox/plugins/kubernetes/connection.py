@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from firstup_sandbox.kube.client import UNKNOWN_KIND, KubeError
 from firstup_sandbox.plugins.inert import INERT_DOMAIN
+from firstup_sandbox.plugins.kubernetes import hazards
 from firstup_sandbox.plugins.kubernetes.kubeconfig import UserClient, find_target
 from firstup_sandbox.plugins.provider import Call, Launch, ProviderError
 from firstup_sandbox.plugins.values import Properties
@@ -35,6 +36,11 @@ class Connection:
         variable = "PULUMI_K8S_" + re.sub(r"(?=[A-Z])", "_", setting).upper().replace("CONFIG_MAP", "CONFIGMAP")
         return str(self._config.get(setting, self.launch.environment.get(variable))).lower() == "true"
 
+    @property
+    def client(self) -> UserClient | None:
+        """None if the cluster could not be reached."""
+        return self._client
+
     def is_abandoned(self) -> bool:
         return self._client is None and self.is_on("deleteUnreachable")
 
@@ -48,15 +54,7 @@ class Connection:
         return self._client
 
     def note(self, call: Call, event: str, hazard: str, reason: str) -> None:
-        subject = f"kubernetes/{call.type.rpartition(':')[2]}/{call.name}"
-        self.launch.world.journal.record(subject, event, hazard=hazard, reason=reason)
-
-    def note_refusal(self, call: Call, error: Exception, reason: str) -> None:
-        """The error's own message can quote a secret input, so it stays out of the journal."""
-        if webhook := re.search(r'failed calling webhook \\?"([\w.-]+)', str(error)):
-            self.note(call, "refused", "webhook-not-answering", f"the webhook {webhook[1]} does not answer")
-        else:
-            self.note(call, "refused", "object-refused", reason)
+        hazards.note(self.launch.world, call, event, hazard, reason)
 
     @contextlib.contextmanager
     def refusals(self, call: Call) -> Iterator[None]:
@@ -64,5 +62,5 @@ class Connection:
             yield
         except KubeError as error:
             reason = "its kind does not exist" if error.status == UNKNOWN_KIND else f"the API answered {error.status}"
-            self.note_refusal(call, error, reason)
+            hazards.note_refusal(self.launch.world, call, str(error), reason)
             raise ProviderError(str(error)) from error

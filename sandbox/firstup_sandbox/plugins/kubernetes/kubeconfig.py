@@ -6,8 +6,8 @@ import ssl
 import subprocess
 import tempfile
 import threading
+import time
 from dataclasses import dataclass
-from http import HTTPStatus
 from pathlib import Path
 
 import yaml
@@ -17,7 +17,7 @@ from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.plugins.provider import Launch
 from firstup_sandbox.plugins.values import Properties
 
-_RENEW_SECONDS = 300
+_RENEW_REAL_SECONDS = 300
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,31 +59,16 @@ class UserClient(KubeClient):
         self._logged_in_at = 0.0
 
     def kubeconfig(self) -> Object:
-        """For another program, with a token that has most of its life left. A login command costs a real second."""
-        if self._login and self._launch.world.clock.now() - self._logged_in_at > _RENEW_SECONDS:
-            self._cached = None
+        """For another program."""
         user = {key: value for key, value in self._target.user.items() if key != "exec"}
         return one_context("target", self._target.cluster, {**user, "token": self._current_token()})
 
-    def request(
-        self, method: str, path: str, body: Object | None = None, content_type: str = "application/json"
-    ) -> Object:
-        had_token = self._cached is not None
-        try:
-            return super().request(method, path, body, content_type)
-        except KubeError as error:
-            if not (error.status == HTTPStatus.UNAUTHORIZED and self._login and had_token):
-                raise
-        # Tokens expire in cloud time, sooner than they say. A real client would have fetched a new one by now.
-        self._cached = None
-        return super().request(method, path, body, content_type)
-
     def _current_token(self) -> str | None:
         with self._lock:
-            if self._login and self._cached is None:
+            if self._login and (self._cached is None or time.monotonic() - self._logged_in_at > _RENEW_REAL_SECONDS):
                 with self._launch.world.clock.working():
                     self._cached = self._log_in(self._login)
-                    self._logged_in_at = self._launch.world.clock.now()
+                    self._logged_in_at = time.monotonic()
             return self._cached
 
     def _log_in(self, login: Object) -> str:

@@ -1,31 +1,56 @@
 """The life cycle of an object of any kind, through server-side apply."""
 
+import base64
 import contextlib
-import hashlib
 from http import HTTPStatus
 
 from firstup_sandbox.kube.client import UNKNOWN_KIND, KubeClient, KubeError, Object
-from firstup_sandbox.plugins.kubernetes.awaits import annotation, default_timeout, pending, wait
+from firstup_sandbox.plugins.kubernetes import field_managers
+from firstup_sandbox.plugins.kubernetes.awaits import annotation, default_timeout, has_failed, pending, wait
 from firstup_sandbox.plugins.kubernetes.connection import Connection
-from firstup_sandbox.plugins.provider import Call, Difference, Handler, PartlyCreatedError, ProviderError
-from firstup_sandbox.plugins.values import UNKNOWN, Properties, changed_keys, dig, drifted, merge, pick
+from firstup_sandbox.plugins.provider import (
+    USE_REAL_PLUGIN,
+    Call,
+    Difference,
+    Handler,
+    PartlyCreatedError,
+    ProviderError,
+)
+from firstup_sandbox.plugins.values import (
+    UNKNOWN,
+    Properties,
+    changed_keys,
+    dig,
+    drifted,
+    has_unknown,
+    merge,
+    pick,
+    secret,
+)
 
 _IMMUTABLE = {
     "ConfigMap": ("data", "binaryData"),
-    "Secret": ("type", "data", "stringData"),
+    "Secret": ("type", "data"),
     "Deployment": ("spec.selector",),
     "DaemonSet": ("spec.selector",),
-    "StatefulSet": ("spec.selector", "spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy"),
-    "Job": ("spec.selector", "spec.template"),
+    "StatefulSet": (
+        *("spec.selector", "spec.serviceName", "spec.volumeClaimTemplates"),
+        *("spec.podManagementPolicy", "spec.revisionHistoryLimit"),
+    ),
+    "Job": ("spec.selector", "spec.template", "spec.completions", "spec.parallelism"),
     "Pod": ("spec",),
     "Service": ("spec.clusterIP",),
-    "PersistentVolumeClaim": ("spec.storageClassName", "spec.accessModes"),
-    "StorageClass": ("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
+    "PersistentVolumeClaim": ("spec.storageClassName", "spec.accessModes", "spec.selector", "spec.volumeName"),
+    "StorageClass": ("provisioner", "parameters"),
     "RoleBinding": ("roleRef",),
     "ClusterRoleBinding": ("roleRef",),
 }
 _OWNS_PODS = ("Deployment", "DaemonSet", "StatefulSet", "Job")
 _RETRY_PAUSES = (1, 2, 4, 8, 16)
+_DROPS_UNKNOWN_FIELDS = (
+    "The real Kubernetes plugin would drop that field without a word and apply the rest, which this stand-in does "
+    f"not imitate. Correct the field. {USE_REAL_PLUGIN}"
+)
 
 
 class Objects(Handler):
@@ -34,10 +59,11 @@ class Objects(Handler):
         self._launch = connection.launch
 
     def check(self, call: Call) -> Properties:
-        inputs = {**_type_of(call), **call.inputs}
+        inputs = _with_encoded_data({**_type_of(call), **call.inputs})
         if inputs.get("metadata") == UNKNOWN:
-            return inputs
-        metadata = dict(call.inputs.get("metadata", {}))
+            return _concealed(inputs)
+        # An empty mapping would be a field of its own, and conflict with another manager's.
+        metadata = {key: value for key, value in call.inputs.get("metadata", {}).items() if value != {}}
         if "name" not in metadata:
             if _is_patch(call):
                 raise ProviderError("A patch resource needs metadata.name: the name of the object to patch.")
@@ -45,7 +71,7 @@ class Objects(Handler):
             metadata = merge(metadata, {"name": name, "annotations": {"pulumi.com/autonamed": "true"}})
         if self._connection.namespace:
             metadata.setdefault("namespace", self._connection.namespace)
-        return {**inputs, "metadata": metadata}
+        return _concealed({**inputs, "metadata": metadata})
 
     def diff(self, call: Call) -> Difference:
         old, new, kind = call.old_inputs, call.inputs, call.inputs["kind"]
@@ -58,7 +84,20 @@ class Objects(Handler):
         return Difference(changed_keys(old, new), replaces, bool(replaces) and name_is_fixed)
 
     def preview(self, call: Call) -> Properties:
-        return merge(call.state, call.inputs)
+        """Like the real plugin, it asks the server for a dry run, and so calls the cluster's webhooks."""
+        client = self._connection.client
+        if client and not has_unknown(call.inputs) and (call.id or not _is_patch(call)):
+            try:
+                self._apply(client, call, field_managers.manager_of(call), dry_run=True)
+            except KubeError as error:
+                # Its kind or namespace may come in this same run, and a replacement's old object is still there.
+                is_replacement = not call.id and "immutable" in str(error)
+                if (
+                    error.status not in (UNKNOWN_KIND, HTTPStatus.NOT_FOUND, HTTPStatus.FORBIDDEN)
+                    and not is_replacement
+                ):
+                    raise ProviderError(f"Preview failed: {error}") from error
+        return _concealed(merge(call.state, call.inputs))
 
     def create(self, call: Call) -> tuple[str, Properties]:
         client = self._connection.require(call)
@@ -80,17 +119,27 @@ class Objects(Handler):
             if (live := client.find(_reference(call))) is None:
                 return None
             if not call.inputs:
-                return {}, live
+                return {}, _concealed(live)
+        manager = field_managers.manager_of(call)
+        outputs = _outputs(live, manager)
         # The server knows its own defaults and spellings, so let it say whether an apply would change anything.
         with contextlib.suppress(KubeError):  # A dead webhook stops no real refresh, which only reads.
-            if _essence(client.apply(call.inputs, _manager(call), force=True, dry_run=True)) == _essence(live):
-                return call.inputs, live
-        return drifted(call.inputs, live), live
+            if _essence(client.apply(call.inputs, manager, force=True, dry_run=True)) == _essence(live):
+                return _concealed(call.inputs), outputs
+        return _concealed(drifted(call.inputs, live)), outputs
 
     def update(self, call: Call) -> Properties:
-        client = self._connection.require(call)
-        with self._connection.refusals(call):
-            return self._await_ready(client, call, self._apply(client, call))
+        client, manager = self._connection.require(call), field_managers.manager_of(call)
+        try:
+            with self._connection.refusals(call):
+                if not _is_patch(call):
+                    field_managers.take_over_from_kubectl(client, _reference(call), manager)
+                live = self._apply(client, call, manager)
+                if (former := call.state.get(field_managers.KEY, manager)) != manager:
+                    field_managers.release(client, _reference(call), former)
+        except ProviderError as error:  # The real plugin records a refused update as an unfinished one.
+            raise PartlyCreatedError(str(error), call.id, _concealed(call.state)) from error
+        return self._await_ready(client, call, live, manager)
 
     def delete(self, call: Call) -> None:
         if self._connection.is_abandoned():
@@ -100,7 +149,7 @@ class Objects(Handler):
             if client.find(reference) is None:
                 return
             if _is_patch(call):
-                client.apply(reference, _manager(call))  # Applying no field gives up all that the patch owned.
+                field_managers.release(client, reference, field_managers.manager_of(call))
                 return
             policy = "Foreground" if reference["kind"] in _OWNS_PODS else "Background"
             client.delete(client.path_of(reference), propagationPolicy=policy)
@@ -115,18 +164,25 @@ class Objects(Handler):
         exists, name = client.get(client.path_of(call.inputs)) is not None, call.inputs["metadata"]["name"]
         if exists and not (_is_patch(call) or self._connection.is_on("upsertExistingObjects")):
             raise KubeError(HTTPStatus.CONFLICT, f'{call.inputs["kind"]} "{name}" already exists')
-        live = self._apply(client, call)
-        return _id(live), self._await_ready(client, call, live)
+        live = self._apply(client, call, manager := field_managers.manager_of(call))
+        return _id(live), self._await_ready(client, call, live, manager)
 
-    def _apply(self, client: KubeClient, call: Call) -> Object:
+    def _apply(self, client: KubeClient, call: Call, manager: str, *, dry_run: bool = False) -> Object:
         force = annotation(call.inputs, "patchForce") == "true" or self._connection.is_on("enablePatchForce")
-        return client.apply(call.inputs, _manager(call), force=force)
+        try:
+            return client.apply(call.inputs, manager, force=force or (dry_run and not call.id), dry_run=dry_run)
+        except KubeError as error:
+            if "field not declared in schema" in str(error) and _is_built_in(call.inputs):
+                raise KubeError(error.status, f"{error}. {_DROPS_UNKNOWN_FIELDS}") from error
+            raise
 
-    def _await_ready(self, client: KubeClient, call: Call, live: Object) -> Object:
+    def _await_ready(self, client: KubeClient, call: Call, live: Object, manager: str) -> Properties:
         def ready() -> bool:
             nonlocal live
             live = client.request("GET", client.path_of(live))
-            return pending(client, live) is None
+            if (gap := pending(client, live)) and live["kind"] == "Job" and has_failed(live):
+                raise ProviderError("the Job has failed")
+            return gap is None
 
         try:
             if not wait(self._launch, ready, call.timeout or default_timeout(live)):
@@ -134,17 +190,39 @@ class Objects(Handler):
                 self._connection.note(call, "timed-out", "object-not-ready", reason)
                 raise ProviderError(reason)
         except (ProviderError, KubeError) as error:
-            raise PartlyCreatedError(f"{live['kind']} {_id(live)}: {error}", _id(live), live) from error
-        return live
+            raise PartlyCreatedError(
+                f"{live['kind']} {_id(live)}: {error}", _id(live), _outputs(live, manager)
+            ) from error
+        return _outputs(live, manager)
 
 
 def _is_patch(call: Call) -> bool:
     return call.type.endswith("Patch")
 
 
-def _manager(call: Call) -> str:
-    """A patch has a manager of its own; an object keeps one however it is renamed in the program."""
-    return "pulumi-kubernetes" + (f"-{hashlib.sha256(call.urn.encode()).hexdigest()[:8]}" if _is_patch(call) else "")
+def _is_built_in(manifest: Object) -> bool:
+    group = str(manifest["apiVersion"]).rpartition("/")[0]
+    return "." not in group or group.endswith(".k8s.io")
+
+
+def _with_encoded_data(manifest: Object) -> Object:
+    """A Secret's `stringData` becomes `data`, whose keys a field manager owns and so can remove."""
+    plain, data = manifest.get("stringData"), manifest.get("data", {})
+    if manifest["kind"] != "Secret" or not isinstance(plain, dict) or has_unknown([plain, data]):
+        return manifest
+    if not all(isinstance(value, str) for value in plain.values()):
+        return manifest  # The server refuses it.
+    encoded = {key: base64.b64encode(value.encode()).decode() for key, value in plain.items()}
+    return {**{key: value for key, value in manifest.items() if key != "stringData"}, "data": data | encoded}
+
+
+def _concealed(manifest: Object) -> Properties:
+    hidden = pick(manifest, "data", "stringData") if manifest.get("kind") == "Secret" else {}
+    return manifest | {key: secret(value) for key, value in hidden.items()}
+
+
+def _outputs(live: Object, manager: str) -> Properties:
+    return {**_concealed(live), field_managers.KEY: manager}
 
 
 def _id(live: Object) -> str:

@@ -1,8 +1,9 @@
-"""The admission webhooks that pods would serve. The API server reaches them through its egress tunnel."""
+"""The webhooks and APIs that pods would serve. The API server reaches them through its egress tunnel."""
 
+import base64
 import datetime
+import re
 import socket
-import ssl
 import threading
 import time
 from http.client import parse_headers
@@ -12,14 +13,14 @@ from firstup_sandbox.cloud import delays
 from firstup_sandbox.cloud.world import World
 from firstup_sandbox.kube import admission
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
-from firstup_sandbox.kube.pki import write_service_certificate
+from firstup_sandbox.kube.pki import Identities
 from firstup_sandbox.kube.status import is_ready
 
 CONTROLLER_CLASS = "service.k8s.aws/nlb"
 _LONG_AGO_REAL_SECONDS = 45
 
 
-class PodWebhooks:
+class PodServers:
     """A webhook starts to answer a while after its pod is Ready.
 
     The engine needs real time to get from a release to the next resource, in which a delay in cloud time would run
@@ -29,10 +30,9 @@ class PodWebhooks:
     def __init__(self, world: World, admin: KubeClient, pki: Path) -> None:
         self._world = world
         self._admin = admin
-        self._pki = pki
         self._lock = threading.Lock()
         self._answers_at: dict[str, float] = {}
-        self._identities: dict[str, ssl.SSLContext] = {}
+        self._identities = Identities(pki)
 
     def attend(self, tunnel: socket.socket) -> None:
         with tunnel.makefile("rb") as stream:
@@ -44,16 +44,24 @@ class PodWebhooks:
             return
         tunnel.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
 
-        def pick_certificate(secure: ssl.SSLSocket | ssl.SSLObject, host: str | None, _: object) -> int | None:
+        def respond(request: admission.Request) -> Object | None:
+            if b"AdmissionReview" not in request.body:
+                return _discovery(request.path)
             with self._lock:
-                if not (host and self._has_started(pod, host)):
-                    return ssl.ALERT_DESCRIPTION_INTERNAL_ERROR
-                secure.context = self._identity(host)
-            return None
+                if not self._has_started(pod, request.host):
+                    raise ConnectionResetError
+            return admission.review(_admit, request)
 
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.sni_callback = pick_certificate
-        admission.answer(tunnel, tls, _admit)
+        admission.answer(tunnel, self._identities.server(lambda: self._mounted_certificate(pod)), respond)
+
+    def _mounted_certificate(self, pod: Object) -> bytes | None:
+        """Of a chart that makes an authority of its own, and names only that one in its `caBundle`."""
+        for volume in pod["spec"].get("volumes", []):
+            if name := volume.get("secret", {}).get("secretName"):
+                secret = self._admin.get(f"/api/v1/namespaces/{pod['metadata']['namespace']}/secrets/{name}") or {}
+                if all(pair := [secret.get("data", {}).get(key) for key in ("tls.key", "tls.crt")]):
+                    return b"\n".join(map(base64.b64decode, pair))
+        return None
 
     def _has_started(self, pod: Object, host: str) -> bool:
         clock, namespace, name = self._world.clock, pod["metadata"]["namespace"], host.partition(".")[0]
@@ -71,11 +79,13 @@ class PodWebhooks:
             self._world.journal.record(subject, "first-called", delay=seconds)
         return clock.now() >= self._answers_at[uid]
 
-    def _identity(self, host: str) -> ssl.SSLContext:
-        if host not in self._identities:
-            self._identities[host] = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            self._identities[host].load_cert_chain(write_service_certificate(self._pki, host))
-        return self._identities[host]
+
+def _discovery(path: str) -> Object | None:
+    """Enough for an APIService to turn Available. Clients take an API with no kind at all for a broken one."""
+    if not (served := re.fullmatch(r"/apis/([^/]+/[^/]+)", path)):
+        return None
+    kind = {"name": "samples", "singularName": "sample", "kind": "Sample", "namespaced": False, "verbs": ["get"]}
+    return {"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": served[1], "resources": [kind]}
 
 
 def _admit(path: str, request: Object) -> list[Object]:
