@@ -46,7 +46,13 @@ READABLE = {
         *CREATES, diagnostics=[{"severity": "error", "message": "error: preview failed\n"}]
     ),
 }
+LISTED = [{"urn": one["urn"], "type": one["type"], "name": "a", "parent": CLUSTER["urn"]} for one in racy()]
 REFUSED = {
+    "without their inputs and edges": {"project": "shop", "manifest": {"time": "2026"}, "resources": LISTED},
+    "as `--output json` does": {"result": "succeeded", "resources": [one | {"op": "create"} for one in LISTED]},
+    "Give it the output of `pulumi stack export` or": export(LISTED),
+    "export, checkpoint or preview": {"result": "succeeded", "duration": 1, "summary": {"same": 3}},
+    "zstd. Give it the output of `pulumi stack export`": b"\x28\xb5\x2f\xfd\x04\x58\xf1",
     "it is empty": b" \n",
     "it is not JSON": b"Previewing update (dev):\n",
     "cut short at line": TEXT[:-40].encode(),

@@ -10,6 +10,7 @@ from firstup_policies.graph.values import dig, items, mapping, text
 MAX_RESOURCES = 100_000
 _HOW = "Give it the output of `pulumi stack export` or of `pulumi preview --json --show-sames`."
 _REMOVALS = frozenset({"delete", "discard"})
+_STATE_KEYS = frozenset({"custom", "inputs", "outputs", "provider", "dependencies", "propertyDependencies"})
 _OLD_COPIES = frozenset({"delete-replaced", "discard-replaced", "remove-pending-replace"})
 
 
@@ -44,6 +45,8 @@ def _snapshot(document: Any) -> list[dict[str, Any]]:
         if type(resources) is list and (
             (snapshot is not document and "version" in document) or any(text(r, "urn") for r in resources[:1])
         ):
+            if resources and all(_is_summary(resource, is_bare=snapshot is document) for resource in resources):
+                raise InputError(f"it lists resources without their inputs and edges, as `--output json` does. {_HOW}")
             return resources
     # A stack that was never deployed has no snapshot.
     if text(document, "checkpoint", "stack") or (
@@ -51,6 +54,11 @@ def _snapshot(document: Any) -> list[dict[str, Any]]:
     ):
         return []
     raise InputError(f"it is JSON, but not a Pulumi export, checkpoint or preview. {_HOW}")
+
+
+def _is_summary(resource: dict[str, Any], *, is_bare: bool) -> bool:
+    """With no edges to read, every stack would pass."""
+    return _STATE_KEYS.isdisjoint(resource) and (is_bare or "name" in resource)
 
 
 def _is_preview(document: dict[str, Any]) -> bool:

@@ -38,6 +38,8 @@ def _read(path: str | Path) -> bytes:
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}. Check the path.") from None
     _check_size(len(data))
+    if data.startswith(b"\x28\xb5\x2f\xfd"):
+        raise InputError("it is compressed with zstd. Give it the output of `pulumi stack export` instead.")
     return _unzip(data) if data.startswith(b"\x1f\x8b") else data
 
 
