@@ -14,6 +14,7 @@ from pydantic import SecretStr
 import firstup
 from firstup import automation, timeline
 from firstup.automation import Diagnostic, Stack, operations
+from firstup.automation.engine import Engine
 from firstup.automation.failures import failure
 from firstup.automation.sdk_threads import mend_sdk
 from firstup.automation.state import State
@@ -152,3 +153,12 @@ def test_a_thread_waits_for_a_providers_module_that_another_is_loading(tmp_path,
         assert module.Vpc == "loaded"
     del sys.modules["slow_sdk"]
     assert [look.result() for look in looks] == ["loaded"]
+
+
+def test_no_variable_makes_the_engine_go_on_past_a_failed_gate(tmp_path, monkeypatch):
+    (tmp_path / "pulumi").write_text("#!/bin/sh\nexport -p\n")
+    (tmp_path / "pulumi").chmod(0o755)
+    monkeypatch.setenv("PULUMI_CONTINUE_ON_ERROR", "true")
+    given = {"PATH": str(tmp_path), "PULUMI_OPTION_CONTINUE_ON_ERROR": "true", "KEPT": "1"}
+    variables = Engine(tmp_path, given, threading.Event()).run(["up"]).stdout
+    assert ("KEPT" in variables, "CONTINUE_ON_ERROR" in variables) == (True, False)

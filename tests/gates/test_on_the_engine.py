@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.support.api_server import TOKEN, ApiServer
 from tests.support.processes import eventually
 from tests.support.stack import Stack
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.oldest_engine]
 
 PROGRAM = """
 import os, pulumi, firstup
@@ -96,6 +97,7 @@ def twenty_wait_and_are_cancelled():
             os.killpg(up.pid, signal.SIGINT)
             eventually(lambda: up.poll() is not None, "Ctrl-C ending the waits")
         assert "w07: cancelled after" in log.read_text()
+        assert "Traceback" not in log.read_text()
         deployment = json.loads(stack.export())["deployment"]
         assert not deployment.get("pending_operations")
         assert {one["id"] for one in deployment["resources"] if one["type"].endswith(":Gate")} == {"x", "y"}
@@ -104,4 +106,24 @@ def twenty_wait_and_are_cancelled():
 def test_twenty_waiting_gates_hold_up_no_other_and_end_on_ctrl_c(sandbox):
     sandbox.project(PROGRAM)
     run = sandbox.call(twenty_wait_and_are_cancelled)
+    assert run.status == 0, run.output
+
+
+def lose_the_engine():
+    cluster = Workloads()
+
+    def has_fallen_silent():
+        before = len(cluster.asked)
+        time.sleep(4)  # Several of a gate's longest intervals.
+        return len(cluster.asked) == before
+
+    with ApiServer(cluster).running() as server, start(server, {"a": {"timeout": "1h"}}).in_background("up") as (up, _):
+        eventually(lambda: cluster.asked, "the gate polling")
+        up.kill()
+        eventually(has_fallen_silent, "the end of the orphan's polling")
+
+
+def test_a_gate_stops_polling_once_its_engine_is_killed(sandbox):
+    sandbox.project(PROGRAM)
+    run = sandbox.call(lose_the_engine)
     assert run.status == 0, run.output

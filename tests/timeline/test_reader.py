@@ -53,3 +53,14 @@ def test_a_failed_step_and_one_that_never_ended_are_told_apart():
 
 def test_a_clock_that_is_set_back_gives_no_negative_time():
     assert from_events([event(50, "pre", "a"), event(0, "done", "a")]).steps[0].seconds == 0
+
+
+def test_the_engines_default_providers_are_no_steps_and_a_programs_own_are():
+    events = [event(second, what, "x", "update") for second in (1, 2, 3) for what in ("pre", "done")]
+    for index, name in enumerate(["aws::default_7_51_1", "pulumi-python::default", "aws::defaults"]):
+        for one in events[2 * index : 2 * index + 2]:
+            (one.get("resourcePreEvent") or one["resOutputsEvent"])["metadata"]["urn"] = (
+                f"urn:pulumi:dev::test::pulumi:providers:{name}"
+            )
+    timeline = from_events(events)
+    assert names(timeline.steps) == names(timeline.critical_path) == ["defaults"]

@@ -40,6 +40,9 @@ class Engine:
             **env,
             "PULUMI_DEBUG_COMMANDS": "true",  # for --event-log
         }
+        # Going on past a failed gate crashes the engine, and leaves the stack locked.
+        for name in ("PULUMI_CONTINUE_ON_ERROR", "PULUMI_OPTION_CONTINUE_ON_ERROR"):
+            self._env.pop(name, None)
 
     def run(self, words: Sequence[str], *, hear: Callable[[Any], None] | None = None, stdin: str = "") -> Exit:
         """Never leaves the process behind: on any exception it is interrupted, and has saved its state on return."""

@@ -31,7 +31,9 @@ class Workspace:
             folder, {**stack.env, **({"PULUMI_BACKEND_URL": stack.backend} if stack.backend else {})}, stop
         )
         # With `main`, a relative path means to the providers what it means to the program.
-        self._write("Pulumi.yaml", {"name": stack.project, "runtime": "python", "main": str(Path.cwd())})
+        # Without `toolchain`, a lock file above it would make the engine run gates with uv or Poetry.
+        runtime = {"name": "python", "options": {"toolchain": "pip"}}
+        self._write("Pulumi.yaml", {"name": stack.project, "runtime": runtime, "main": str(Path.cwd())})
 
     @classmethod
     @contextlib.contextmanager

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+import socket
 import sys
 import threading
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ _SPARE_THREADS = 4
 _LOG_SECONDS = 5
 
 cancelled = threading.Event()
-"""Set once the engine cancels the deployment, as on Ctrl-C."""
+"""Set once the engine cancels the deployment, as on Ctrl-C, or is gone."""
 
 _lock = threading.Lock()
 _waiting = 0
@@ -33,6 +34,7 @@ def long_call() -> Iterator[None]:
     global _waiting
     with _lock:
         _waiting += 1
+        _watch_engine()
         with contextlib.suppress(AttributeError, IndexError, TypeError):
             pool = threading.current_thread()._args[0]()  # type: ignore[attr-defined]
             if isinstance(pool, ThreadPoolExecutor):
@@ -70,6 +72,25 @@ def _hear_cancel(pool: ThreadPoolExecutor) -> None:
     vars(pool)["submit"] = watch
 
 
+@functools.cache
+def _watch_engine() -> None:
+    """A killed engine leaves this process behind, where a gate would poll, or change hosts, until its deadline."""
+
+    def watch(host: str, port: str) -> None:
+        while True:
+            try:
+                with socket.create_connection((host, int(port))) as line, contextlib.suppress(ConnectionResetError):
+                    while line.recv(1024):  # The engine hangs up on a silent caller after minutes, or when it ends.
+                        pass
+            except OSError as error:
+                if isinstance(error, ConnectionRefusedError):
+                    cancelled.set()
+                return
+
+    if address := _engine_address():
+        threading.Thread(target=watch, args=address.split(":"), daemon=True).start()
+
+
 def hide_tracebacks() -> None:
     """The SDK sends the engine a formatted traceback; after this, that is the error's name and message alone."""
     sys.tracebacklimit = 0
@@ -94,9 +115,12 @@ def _log(request: engine_pb2.LogRequest) -> bool:
         return False
 
 
+def _engine_address() -> str | None:
+    return next((arg for arg in sys.argv[1:] if re.fullmatch(r"(127\.0\.0\.1|localhost):\d+", arg)), None)
+
+
 @functools.cache
 def _engine() -> Any:
-    address = next((arg for arg in sys.argv[1:] if re.fullmatch(r"(127\.0\.0\.1|localhost):\d+", arg)), None)
-    if address is None:
+    if (address := _engine_address()) is None:
         return None
     return engine_pb2_grpc.EngineStub(grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)]))

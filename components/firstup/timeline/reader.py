@@ -1,5 +1,6 @@
 """Turns the engine's events into steps."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,8 @@ Json = Mapping[str, Any]
 
 # `replace` only marks the place between the two steps that do the work.
 _IDLE_OPS = ("same", "replace")
+# The engine makes these for itself, and updates the gates' one whenever any config changes.
+_DEFAULT_PROVIDER = re.compile(r"::pulumi:providers:[^:]+::default(_[^:]*)?$")
 
 
 def from_events(events: Iterable[Json], state: Json | None = None) -> Timeline:
@@ -57,6 +60,8 @@ class Recorder:
 
     def _start(self, about: Json) -> Step | None:
         if about["op"] in _IDLE_OPS or not (about.get("new") or about.get("old") or {}).get("custom"):
+            return None
+        if _DEFAULT_PROVIDER.search(about["urn"]):
             return None
         if about["urn"].count("::") < 3:
             raise ValueError("a step's URN is malformed")
