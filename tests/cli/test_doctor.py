@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from datetime import UTC, datetime, timedelta
 from importlib import metadata
 from pathlib import Path
 
@@ -23,11 +24,30 @@ case $answer in error:*) printf '%s\\n' "$answer" >&2; exit 255;; *) printf '%s\
 """
 
 
+def in_days(days):
+    return (datetime.now(UTC) + timedelta(days)).isoformat()
+
+
+VERSIONS = {
+    "clusterVersions": [
+        {"clusterVersion": "1.36", "versionStatus": "STANDARD_SUPPORT", "endOfStandardSupportDate": in_days(300)},
+        {"clusterVersion": "1.35", "versionStatus": "STANDARD_SUPPORT", "endOfStandardSupportDate": in_days(20)},
+        {"clusterVersion": "1.34", "versionStatus": "EXTENDED_SUPPORT", "endOfStandardSupportDate": in_days(-20)},
+        {"clusterVersion": "1.30", "versionStatus": "UNSUPPORTED"},
+    ],
+    "versions": [
+        {"name": name, "deprecated_at": in_days(days)}
+        for name, days in {"1.36.1": 200, "1.35.3": 20, "1.34.6": -20}.items()
+    ],
+}
+
+
 class Machine:
     """All is well, until a test breaks something."""
 
     def __init__(self, cli, folder):
         self.cli, self.bin, self.refuses = cli, folder / "bin", False
+        self.versions = VERSIONS
         self.bin.mkdir()
         for name, text in {"pulumi": PULUMI, "aws": "", "python3": "#!/bin/sh\n"}.items():
             (self.bin / name).write_text(text)
@@ -50,6 +70,8 @@ class Machine:
         Path("Pulumi.dev.yaml").write_text(yaml.safe_dump({"config": config}))
 
     def cloud(self, request):
+        if request.path.endswith("versions"):
+            return Response(json.dumps(self.versions), 200 if self.versions else 403)
         if request.path.startswith("/k8s"):
             return Response('{"clusters": [], "total_count": 0}', 401 if self.refuses else 200)
         if self.refuses:
@@ -87,7 +109,7 @@ def test_a_new_project_passes_and_is_left_as_it_was(machine):
     assert (status, said["failed"], Path("Pulumi.dev.yaml").read_bytes()) == (0, "", before)
     assert said["warning"] == "stack dev is not in the backend yet. Run: pulumi stack init dev\n"
     topics = [line.split()[0] for line in said["ok"].splitlines()]
-    assert topics == ["engine", "config", "python", "plugins", "plugins", "credentials", "sign-in", "dns"]
+    assert topics == ["engine", "config", "python", "plugins", "plugins", "credentials", "version", "sign-in", "dns"]
     assert "AWS: arn:aws:iam::012345670123:user/me in eu-west-1" in said["ok"]
 
 
@@ -159,6 +181,56 @@ def test_credentials_are_those_that_the_stack_names(machine, monkeypatch):
     assert "Scaleway does not accept the API key" in machine.doctor()[1]["failed"]
     monkeypatch.delenv("SCW_SECRET_KEY")
     assert "there is no Scaleway API key" in machine.doctor()[1]["failed"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "version", "level", "message"),
+    [
+        ("eks", "1.35", "warning", "standard support of 1.35 ends on"),
+        ("eks", "1.34", "warning", "costs more. Set `version` to one of: 1.36, 1.35."),
+        ("eks", "1.30", "failed", "EKS creates no cluster with Kubernetes 1.30"),
+        ("eks", "1.37", "failed", "one of: 1.36, 1.35."),
+        ("kapsule", "1.36", "ok", "Kapsule offers Kubernetes 1.36"),
+        ("kapsule", "1.36.1", "ok", "Kapsule offers Kubernetes 1.36.1"),
+        ("kapsule", "1.36.0", "failed", "one of: 1.36.1, 1.35.3."),
+        (
+            "kapsule",
+            "1.34",
+            "failed",
+            "Kapsule creates no cluster with Kubernetes 1.34. Set `version` to one of: 1.36,",
+        ),
+    ],
+)
+def test_the_cloud_is_asked_which_versions_it_offers(machine, kind, version, level, message):
+    machine.describe({"kind": kind, "version": version, "node_pools": {"system": {}}})
+    status, said = machine.doctor()
+    assert (status, message in said[level]) == (int(level == "failed"), True), said
+
+
+@pytest.mark.parametrize("kind", ["eks", "kapsule"])
+def test_a_version_fails_no_deployed_stack_and_none_whose_cloud_will_not_say(machine, kind):
+    value = json.dumps({"kind": kind, "version": "1.30", "node_pools": {"system": {}}})
+    config = {"firstup:cluster": {"value": value}, "aws:region": {"value": "eu-west-1"}}
+    machine.answers(stack=[{"name": "dev", "resourceCount": 40}], config=config)
+    status, said = machine.doctor()
+    assert (status, "Raise `version`, one minor at a time" in said["warning"]) == (0, True), said
+    machine.answers(stack=[{"name": "dev", "resourceCount": 0}])
+    machine.versions = {}
+    status, said = machine.doctor()
+    assert (status, "version not checked" in said["warning"]) == (0, True), said
+
+
+@pytest.mark.parametrize("tool", ["uv", "poetry"])
+def test_a_lock_file_above_the_project_matters_unless_a_toolchain_is_named(machine, tool):
+    (lock := Path(f"{tool}.lock")).write_text('[[package]]\nname = "flask"\n')
+    machine.cli("init", "shop", "--cloud", "eks")
+    assert machine.doctor("--cwd", "shop")[0] == 0
+    Path("shop/Pulumi.yaml").write_text("name: shop\nruntime: python\n")
+    assert f"`{tool}` is not on PATH. To use pip instead" in machine.doctor("--cwd", "shop")[1]["failed"]
+    (machine.bin / tool).touch(mode=0o755)
+    assert f"{tool}.lock, which lacks firstup" in machine.doctor("--cwd", "shop")[1]["failed"]
+    lock.write_text('[[package]]\nname = "firstup"\n')
+    assert machine.doctor("--cwd", "shop")[0] == 0
 
 
 def test_an_existing_clusters_secret_kubeconfig_is_tried(machine):

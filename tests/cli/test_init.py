@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 import firstup
 from firstup import installation, project
 from firstup.stack import read_description
+from tests.support.sandbox import REPOSITORY
 
 EXTRAS = {"eks": "aws", "kapsule": "scaleway", "kubeadm": "kubeadm"}
 
@@ -54,6 +55,13 @@ def test_it_writes_nothing_if_it_would_overwrite_or_shadow_a_file(cli, tmp_path,
     result = cli("init", ".", "--cloud", "eks")
     assert (result.exit_code, contents(tmp_path)) == (2, {taken: b"mine"})
     assert f"already has {taken}. Nothing was written." in result.stderr
+
+
+def test_every_project_and_the_pack_name_pip_so_that_no_lock_file_above_them_decides(cli, tmp_path):
+    cli("init", ".", "--cloud", "eks")
+    files = [tmp_path / "Pulumi.yaml", REPOSITORY / "Pulumi.yaml", REPOSITORY / "policies/PulumiPolicy.yaml"]
+    for file in [*files, *REPOSITORY.glob("examples/*/Pulumi.yaml")]:
+        assert project.read(file)["runtime"] == {"name": "python", "options": {"toolchain": "pip"}}, file
 
 
 def test_it_writes_through_no_link_and_leaves_other_files_alone(cli, tmp_path):

@@ -56,9 +56,10 @@ def _files(folder: Path, cloud: str, stack: str, extra: str) -> dict[str, str]:
     source = shipped_project()
     name = re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(os.path.realpath(folder)).name).strip("_.-")[:90] or "cluster"
     name += "-cluster" if name.lower() in _RESERVED_NAMES else ""
+    runtime = (source / "Pulumi.yaml").read_text(encoding="utf-8").partition("\nruntime:")[2]
     needs = requirement(extra) or f"# Name your copy here:\n# firstup[{extra}] @ git+https://HOST/PATH@COMMIT"
     return {
-        "Pulumi.yaml": f"name: {json.dumps(name)}\ndescription: A Kubernetes cluster.\nruntime: python\n",
+        "Pulumi.yaml": f"name: {json.dumps(name)}\ndescription: A Kubernetes cluster.\nruntime:{runtime}",
         f"Pulumi.{stack}.yaml": (source / f"Pulumi.{cloud}.yaml").read_text(encoding="utf-8"),
         "__main__.py": (source / "__main__.py").read_text(encoding="utf-8"),
         "requirements.txt": f"# Keep the address: a package named firstup on PyPI would not be this one.\n{needs}\n",

@@ -1,11 +1,12 @@
-"""Whether AWS accepts the stack's credentials."""
+"""Whether AWS accepts the stack's credentials, and which versions EKS offers."""
 
 import json
 from collections.abc import Iterator
 
-from firstup.aws.session import Aws, calling
+from firstup.aws.session import ERRORS, Aws, calling, error_code
 from firstup.doctor.config import Settings
 from firstup.doctor.finding import Finding
+from firstup.doctor.versions import TOPIC, OfferedVersion, judge_version
 from firstup.gates.status import Failed, Ready, Status
 
 _TOPIC = "credentials"
@@ -26,3 +27,21 @@ def check_credentials(settings: Settings) -> Iterator[Finding]:
         return Ready(f"AWS: {caller['Arn']} in {region}")
 
     yield Finding.of(_TOPIC, calling(aws, observe)())
+
+
+def check_version(settings: Settings, version: str, *, is_deployed: bool) -> Finding:
+    try:
+        pages = Aws(settings.identity("aws")).client("eks").get_paginator("describe_cluster_versions").paginate()
+        listed = [one for page in pages for one in page["clusterVersions"]]
+    except ERRORS as error:
+        return Finding("warning", TOPIC, f"not checked: eks:DescribeClusterVersions failed with {error_code(error)}.")
+    offered = [
+        OfferedVersion(
+            one["clusterVersion"],
+            can_create=one.get("versionStatus") != "UNSUPPORTED",
+            costs_more=one.get("versionStatus") == "EXTENDED_SUPPORT",
+            support_ends=one.get("endOfStandardSupportDate"),
+        )
+        for one in listed
+    ]
+    return judge_version("EKS", version, offered, is_deployed=is_deployed)

@@ -28,10 +28,19 @@ class CommandError(Exception):
 class Stacks:
     names: list[str]
     current: str | None
+    deployed: list[str]
+    """Those with a resource beside the stack's own."""
 
     def __contains__(self, stack: str) -> bool:
-        # A backend may leave the organization and the project out.
-        return any(name.rpartition("/")[2] == stack.rpartition("/")[2] for name in self.names)
+        return _is_among(stack, self.names)
+
+    def is_deployed(self, stack: str) -> bool:
+        return _is_among(stack, self.deployed)
+
+
+def _is_among(stack: str, names: list[str]) -> bool:
+    # A backend may leave the organization and the project out.
+    return any(name.rpartition("/")[2] == stack.rpartition("/")[2] for name in names)
 
 
 def ask_pulumi(*words: str) -> Any:
@@ -54,13 +63,17 @@ def check_engine() -> Finding:
 
 def list_stacks() -> Stacks:
     listed = ask_pulumi("stack", "ls") or []
-    return Stacks([one["name"] for one in listed], next((one["name"] for one in listed if one.get("current")), None))
+    current = next((one["name"] for one in listed if one.get("current")), None)
+    deployed = [one["name"] for one in listed if (one.get("resourceCount") or 0) > 1]
+    return Stacks([one["name"] for one in listed], current, deployed)
 
 
 def check_python(project: Project, packages: Sequence[str]) -> Finding:
     """The program may get another Python than this command has."""
     if project.language != "python" or (project.runtime_option("toolchain") or "pip") != "pip":
         return Finding("warning", "python", "not checked: the project's runtime is not Python with pip.")
+    if not project.runtime_option("toolchain") and (finding := _check_lock_files(project)):
+        return finding
     python = os.environ.get("PULUMI_PYTHON_CMD") or shutil.which("python3") or "python"
     fix = "Run `pip install -r requirements.txt` with that Python"
     fix += "." if Path(python).parent == Path(sys.executable).parent else f", or activate {sys.prefix}."
@@ -75,6 +88,21 @@ def check_python(project: Project, packages: Sequence[str]) -> Finding:
     if missing:
         return Finding("failed", "python", f"Pulumi would run {python}, which lacks {', '.join(missing)}.\n{fix}")
     return Finding("ok", "python", python)
+
+
+def _check_lock_files(project: Project) -> Finding | None:
+    """With no `toolchain`, a current engine takes the tool of a lock file in the program's folder or any above it."""
+    start = project.program_folder.resolve()
+    locks = (folder / f"{tool}.lock" for tool in ("uv", "poetry") for folder in (start, *start.parents))
+    if (lock := next(filter(os.path.isfile, locks), None)) is None:
+        return None
+    seen = f"a current Pulumi runs the program with {lock.stem}, because of {lock}"
+    fix = "To use pip instead, set `runtime: {name: python, options: {toolchain: pip}}` in Pulumi.yaml."
+    if not shutil.which(lock.stem):
+        return Finding("failed", "python", f"{seen}, and `{lock.stem}` is not on PATH.\n{fix}")
+    if b'name = "firstup"' not in lock.read_bytes():
+        return Finding("failed", "python", f"{seen}, which lacks firstup.\nAdd it with `{lock.stem} add`. {fix}")
+    return Finding("warning", "python", f"not checked: {seen}.")
 
 
 def check_plugins(packages: Sequence[str]) -> Iterator[Finding]:

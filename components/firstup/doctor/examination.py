@@ -51,7 +51,9 @@ def examine(project: Project, chosen: str | None, network: Network) -> Iterator[
         yield Finding("warning", "credentials", "not checked, and neither is DNS: they follow from the config.")
         return
     for cloud in clouds:
-        yield from _check_credentials(cloud, settings, cluster)
+        yield from (findings := list(_check_credentials(cloud, settings, cluster)))
+        if cluster and cluster.kind in ("eks", "kapsule") and all(one.level == "ok" for one in findings):
+            yield from _check_version(cloud, settings, cluster, is_deployed=bool(stacks and stacks.is_deployed(stack)))
     if cluster:
         yield from _check_sign_in(cluster, settings)
     yield from _check_dns(cluster, network)
@@ -95,6 +97,12 @@ def _check_credentials(cloud: str, settings: Settings, cluster: Described | None
     except (AttributeError, KeyError, TypeError, ValueError):
         message = f"the stack's {cloud}: settings are not of the shape that the provider takes. See its manual."
         yield Finding("failed", "credentials", message)
+
+
+def _check_version(cloud: str, settings: Settings, cluster: Described, *, is_deployed: bool) -> Iterator[Finding]:
+    args: Any = cluster.args
+    if version := known(args.version):
+        yield optional.load(f"firstup.doctor.{cloud}:check_version")(settings, version, is_deployed=is_deployed)
 
 
 def _check_sign_in(cluster: Described, settings: Settings) -> Iterator[Finding]:
