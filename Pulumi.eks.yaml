@@ -7,7 +7,7 @@ config:
   firstup:cluster:
     kind: eks
     name: shop                  # AWS sees <name>-<stack>, unless you set cluster_name
-    version: "1.34"             # in quotes: YAML would read 1.30 as 1.3
+    version: "1.36"             # in quotes: YAML would read 1.30 as 1.3
 
     network:
       cidr: 10.0.0.0/16
@@ -18,7 +18,7 @@ config:
 
     # The API is public, and open to any address until you list yours.
     # endpoint:
-    #   allow: [203.0.113.0/24]
+    #   allow: [YOUR.PUBLIC.IP.ADDRESS/32]
 
     creator_is_admin: true      # whoever runs the first `pulumi up`
     # access_entries:

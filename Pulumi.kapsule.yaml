@@ -8,7 +8,7 @@ config:
   firstup:cluster:
     kind: kapsule
     name: shop
-    version: "1.34"               # in quotes. Scaleway installs its patch releases; "1.34.3" would pin one
+    version: "1.36"               # in quotes. Scaleway installs its patch releases; "1.36.1" would pin one
     maintenance_window:
       day: sunday
       start_hour: 3               # UTC

@@ -22,7 +22,7 @@ def measure() -> list[list[float]]:
         chart = {"chart": {"repository": "https://charts.example.com"}, "version": "1.0.0"}
         cluster = {
             "kind": "eks",
-            "version": "1.34",
+            "version": "1.36",
             "node_pools": {f"pool-{number}": {"size": 1} for number in range(pools)},
             "addons": {f"app-{n}": {**chart, "ready": [{"deployment": f"app-{n}"}]} for n in range(addons)},
         }

@@ -82,7 +82,7 @@ cluster_role, cluster_grants = role("cluster", "eks.amazonaws.com", "AmazonEKSCl
 cluster = aws.eks.Cluster(
     "shop",
     name="shop-plain",
-    version="1.34",
+    version="1.36",
     role_arn=cluster_role.arn,
     vpc_config={"subnet_ids": [subnet.id for subnet in private]},
     bootstrap_self_managed_addons=False,
@@ -107,7 +107,7 @@ for addon in ("vpc-cni", "kube-proxy", "eks-pod-identity-agent", "coredns", "aws
         addon,
         cluster_name=cluster.name,
         addon_name=addon,
-        addon_version=aws.eks.get_addon_version_output(addon_name=addon, kubernetes_version="1.34").version,
+        addon_version=aws.eks.get_addon_version_output(addon_name=addon, kubernetes_version="1.36").version,
         resolve_conflicts_on_create="OVERWRITE",
         opts=None if addon in ("vpc-cni", "kube-proxy") else after(*pools, identity),
     )

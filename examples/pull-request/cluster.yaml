@@ -1,7 +1,7 @@
 # The cluster that each pull request gets. It has the keys of `firstup:cluster`.
 kind: kapsule
 name: review
-version: "1.34"
+version: "1.36"
 delete_additional_resources: true  # its volumes go with it
 node_pools:
   system:

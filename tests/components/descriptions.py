@@ -28,7 +28,7 @@ DESCRIPTIONS = {
         "kind": "eks",
         "version": "1.34",
         "network": {"cidr": "10.8.0.0/16", "zones": ["eu-west-1a", "eu-west-1b"], "nat": "per-zone"},
-        "endpoint": {"allow": ["203.0.113.0/24"]},
+        "endpoint": {"allow": ["198.18.7.0/24"]},
         "logs": {"types": ["api", "controller-manager"], "retention_days": 30},
         "access_entries": {
             "ops": {"principal_arn": "arn:aws:iam::012345670123:role/ops", "policies": ["cluster-admin"]}

@@ -64,7 +64,10 @@ BAD = [
     ({"network": {"subnet_ids": ["subnet-1"]}}, "network.subnet_ids", "two zones"),
     ({"creator_is_admin": False}, "creator_is_admin", "nobody could manage"),
     ({"access_entries": dict.fromkeys("ab", {"principal_arn": ROLE})}, "access_entries.b.principal_arn", "one entry"),  # noqa: RUF024
-    ({"endpoint": {"private": False, "allow": ["203.0.113.0/24"]}}, "endpoint.private", "nodes need it"),
+    ({"endpoint": {"private": False, "allow": ["198.18.7.0/24"]}}, "endpoint.private", "nodes need it"),
+    ({"endpoint": {"allow": ["0.0.0.0/0", "203.0.113.7/32"]}}, "endpoint.allow[1]", "reserved for documentation"),
+    ({"endpoint": {"allow": ["10.1.0.0/16"]}}, "endpoint.allow[0]", "a private range, which EKS refuses"),
+    ({"tags": {"AWS:owner": "me"}}, "tags.AWS:owner", "keeps for its own tags"),
     ({"gate_timeout": "soon"}, "gate_timeout", "like 90s"),
     ({"addons": {"core-dns": {}}}, "addons.core-dns", "Did you mean `coredns`?"),
     ({"addons": {"coredns": False}}, "addons.coredns", "owner: external"),

@@ -11,7 +11,7 @@ from tests.components.descriptions import DESCRIPTIONS, changed, deployed, with_
 from tests.support.mocked import Graph, register
 
 SECRETS = {
-    "eks": ["hunter2", "C-1042", "checkout", "s.abcdef", "203.0.113.0/24", "012345670123", "2.10.0", "m7i.large"],
+    "eks": ["hunter2", "C-1042", "checkout", "s.abcdef", "198.18.7.0/24", "012345670123", "2.10.0", "m7i.large"],
     "kapsule": ["hunter2", "C-1042", "checkout", "sixty", "203.0.113.0/24", "172.16.8.0/22", "2.10.0"],
     "kubeadm": [
         "hunter2",

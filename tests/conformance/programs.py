@@ -68,7 +68,7 @@ EXTRAS = _described(
 # What a later `up` might change without replacing anything.
 EKS_CHANGES = {
     "version": "1.34",
-    "endpoint": {"allow": ["203.0.113.0/24"]},
+    "endpoint": {"allow": ["198.18.7.0/24"]},
     "logs": {"retention_days": 30},
     "access_entries": {"developers": {"groups": ["ops"]}},
     "node_pools": {"system": {"size": 2, "labels": {"tier": "system"}}},

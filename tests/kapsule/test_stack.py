@@ -37,7 +37,7 @@ def outputs(stack):
 
 
 def life_with_changes():
-    stack, cluster = Stack(), SHIPPED["firstup:cluster"]
+    stack, cluster = Stack(), SHIPPED["firstup:cluster"] | {"version": "1.34"}
     cluster["addons"] = {"external-dns": {}, "door": {"manifests": [balancer_service("door")]}}
     stack.describe(cluster)
     assert "[mandatory]" not in (checked := stack.preview(f"--policy-pack={REPOSITORY / 'policies'}"))

@@ -105,7 +105,7 @@ class AddonArgs(Args):
     manifests: Manifests | None = None
     """Objects, YAML text, files or patterns like `crds/*.yaml`."""
     version: Input[Version] | None = None
-    """Of the chart or the managed add-on. By default the built-in pin, or AWS's default for the cluster."""
+    """Of the chart or the managed add-on. By default the built-in pin at the time of the install, or AWS's default."""
     namespace: ObjectName | None = None
     """By default the well-known one; else a chart's own name, or `default` for manifests."""
     values: Input[dict[str, Any]] | None = None

@@ -17,6 +17,7 @@ class Known:
     ready: tuple[Data, ...] = ()
     repository: str | None = None
     version: str | None = None
+    """What a new install gets. One that exists keeps the version that it has."""
     values: Data = field(default_factory=dict)
     pod_settings: tuple[str, ...] = ("",)
     """The keys of `values` under which `tolerations` and `nodeSelector` go; "" is the top."""
@@ -53,7 +54,7 @@ CHARTS: Mapping[str, Known] = {
     "aws-load-balancer-controller": Known(
         provides="balancers",
         repository="https://aws.github.io/eks-charts",
-        version="1.14.1",
+        version="3.5.0",
         ready=(
             {"deployment": "aws-load-balancer-controller"},
             # Of its webhooks, this is the one that cannot be switched off.
@@ -64,7 +65,7 @@ CHARTS: Mapping[str, Known] = {
     "cert-manager": Known(
         namespace="cert-manager",
         repository="https://charts.jetstack.io",
-        version="v1.19.1",
+        version="v1.21.1",
         values={"crds": {"enabled": True}},
         pod_settings=("", "webhook", "cainjector", "startupapicheck"),
         ready=(
@@ -78,19 +79,19 @@ CHARTS: Mapping[str, Known] = {
         phase="before-nodes",
         provides="cni",
         repository="https://helm.cilium.io",
-        version="1.18.3",
+        version="1.20.0",
         ready=({"daemon_set": "cilium"},),
     ),
     "external-dns": Known(
         namespace="external-dns",
         repository="https://kubernetes-sigs.github.io/external-dns",
-        version="1.19.0",
+        version="1.21.1",
         ready=({"deployment": "external-dns"},),
         serves_teardown=True,
     ),
     "metrics-server": Known(
         repository="https://kubernetes-sigs.github.io/metrics-server",
-        version="3.13.0",
+        version="3.13.1",
         ready=({"deployment": "metrics-server"},),
     ),
 }

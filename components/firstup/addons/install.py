@@ -43,7 +43,10 @@ def install_chart(job: Job, site: Site, identity: Made, wait_for: Resources) -> 
     recipe, chart = job.recipe, job.recipe.args.chart
     is_by_address = chart is not None and chart.name is not None and chart.repository is None
     repository = None if is_by_address else (chart.repository if chart else None) or recipe.known.repository
-    version = recipe.args.version or (None if is_by_address else recipe.known.version)
+    pin = None if is_by_address or recipe.args.version else recipe.known.version
+    version = recipe.args.version or pin
+    # A newer firstup must not move a running chart: that can skip versions, and Helm leaves some CRDs behind.
+    ignored = ["*"] if recipe.owner == "bootstrap" else ["version"] if pin else None
     values = recipe.values({**site.chart_values(job), **identity.values})
     is_fully_gated = recipe.name in CHARTS and recipe.args.ready is None
     release = k8s.helm.v3.Release(
@@ -58,9 +61,19 @@ def install_chart(job: Job, site: Site, identity: Made, wait_for: Resources) -> 
         # Before the nodes no pod can start. For a well-known chart, its gates explain a stall better than Helm does.
         skip_await=recipe.phase == "before-nodes" or not recipe.is_awaited or is_fully_gated,
         timeout=int((job.timeout or DEFAULT_TIMEOUT).total_seconds()),
-        opts=_retained(job, site, wait_for, ignore_changes=["*"] if recipe.owner == "bootstrap" else None),
+        opts=_retained(job, site, wait_for, ignore_changes=ignored),
     )
+    if pin and recipe.owner == "firstup":
+        release.version.apply(lambda installed: _mention_pin(job, installed, pin))
     return Made([release], [release.id, fingerprint([version, values])])
+
+
+def _mention_pin(job: Job, installed: str | None, pin: str) -> None:
+    if installed and installed != pin:
+        name = job.recipe.name
+        message = f"{name} stays at version {installed}, while a new install would get {pin}."
+        advice = f"Set addons.{name}.version to keep it or to move it, as the chart's upgrade notes allow."
+        pulumi.log.warn(f"{message} {advice}", job.parent)
 
 
 def install_objects(job: Job, site: Site, objects: Sequence[Object], wait_for: Resources, *, suffix: str = "") -> Made:

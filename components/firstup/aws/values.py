@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from firstup.spec import Input
+from firstup.spec import Input, Invalid
 from firstup.spec.values import LowerCase, Text, Word, matching
 
 _MOST_TAGS = 45  # AWS allows 50, and EKS adds its own
@@ -25,12 +25,18 @@ def _distinct(items: list[Any]) -> list[Any]:
     return items
 
 
+def _unreserved(tags: dict[str, Any]) -> dict[str, Any]:
+    if reserved := [key for key in tags if key.lower().startswith("aws:")]:
+        raise Invalid("starts with `aws:`, which AWS keeps for its own tags. Choose another key.", reserved[0])
+    return tags
+
+
 Distinct = AfterValidator(_distinct)
 Arn = Annotated[str, matching(r"arn:[a-z-]+:[a-z0-9-]+:[a-z0-9-]*:(\d{12}|aws)?:\S+", "an ARN, starting with arn:")]
 RoleArn = Annotated[str, matching(r"arn:[a-z-]+:iam::\d{12}:role/\S+", "like arn:aws:iam::111122223333:role/name")]
 Policies = Annotated[dict[str, Input[Word]], BeforeValidator(_by_policy_name)]
 """ARNs, or names of AWS-managed policies. A list is keyed by the policies' names."""
-Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=_MOST_TAGS)]]
+Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=_MOST_TAGS), AfterValidator(_unreserved)]]
 SubnetId = Annotated[str, matching(r"subnet-\w+", "a subnet's ID, like subnet-0a1b2c3d")]
 SubnetIds = Input[Annotated[list[Input[SubnetId]], Field(min_length=1), Distinct]]
 SecurityGroupIds = Input[list[Input[Annotated[str, matching(r"sg-\w+", "a security group's ID, like sg-0a1b2c3d")]]]]

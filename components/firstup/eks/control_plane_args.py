@@ -15,10 +15,22 @@ from firstup.spec.ranges import require_apart
 from firstup.spec.values import AnyCase, Cidr, Count, Duration, MinorVersion, Name
 
 _PRIVATE_BLOCKS = [ipaddress.IPv4Network(block) for block in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
+_EXAMPLE_BLOCKS = [ipaddress.IPv4Network(block) for block in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")]
 _RETENTION_DAYS = (
     *(0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180),
     *(365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653),
 )
+
+
+def _public_range(cidr: str) -> str:
+    network = ipaddress.IPv4Network(cidr)
+    for kind, blocks in (("a private range", _PRIVATE_BLOCKS), ("reserved for documentation", _EXAMPLE_BLOCKS)):
+        if any(map(network.subnet_of, blocks)):
+            raise ValueError(f"is {kind}, which EKS refuses here. List the public addresses that callers come from.")
+    return cidr
+
+
+PublicCidr = Annotated[Cidr, AfterValidator(_public_range)]
 
 
 def _service_range(cidr: str) -> str:
@@ -39,8 +51,8 @@ class EndpointArgs(Args):
 
     public: bool = True
     private: bool = True
-    allow: Input[Annotated[list[Input[Cidr]], Field(min_length=1, max_length=40)]] | None = None
-    """Ranges that may reach the public endpoint. Include this machine."""
+    allow: Input[Annotated[list[Input[PublicCidr]], Field(min_length=1, max_length=40)]] | None = None
+    """The public ranges that may reach the public endpoint. Include this machine's."""
     reachable: bool = True
     """If false, only the cloud's status is waited for, and only managed add-ons can be installed."""
 

@@ -14,7 +14,7 @@ from firstup.spec.values import AnyCase, Cidr, Count, KubernetesVersion, LowerCa
 _DEFAULT_RANGES = {"pod_cidr": "100.64.0.0/15", "service_cidr": "10.32.0.0/20"}
 
 KapsuleVersion = Annotated[
-    KubernetesVersion, matching(r"1\.[1-9]\d{1,2}(\.\d{1,3})?", 'a version like "1.34" or "1.34.3"')
+    KubernetesVersion, matching(r"1\.[1-9]\d{1,2}(\.\d{1,3})?", 'a version like "1.36" or "1.36.1"')
 ]
 Day = Literal["any", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
@@ -44,7 +44,7 @@ class KapsuleControlPlaneArgs(Args):
     """A Kapsule control plane and its private network."""
 
     version: Input[KapsuleVersion]
-    """With "1.34", Scaleway installs patch releases in the maintenance window. "1.34.3" pins one."""
+    """With "1.36", Scaleway installs patch releases in the maintenance window. "1.36.1" pins one."""
     maintenance_window: KapsuleMaintenanceWindowArgs | None = None
     """By default any day at 03:00 UTC."""
     cluster_name: Input[Name] | None = None
@@ -88,7 +88,7 @@ class KapsuleControlPlaneArgs(Args):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.maintenance_window and (known(self.version) or "").count(".") == 2:
-            message = 'has no use with a pinned patch release. Remove it, or give `version` a minor, like "1.34".'
+            message = 'has no use with a pinned patch release. Remove it, or give `version` a minor, like "1.36".'
             raise Invalid(message, "maintenance_window")
         # Defaults first, so that an overlap is reported on a key that the user wrote.
         defaults: dict[Path, Any] = {(key,): cidr for key, cidr in _DEFAULT_RANGES.items() if not getattr(self, key)}

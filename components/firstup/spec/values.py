@@ -54,7 +54,7 @@ def seconds_in(text: str) -> float | None:
 
 def _quoted_version(value: Any) -> Any:
     if isinstance(value, int | float):
-        raise ValueError('is a number, and YAML reads 1.30 as 1.3. Put the version in quotes, like "1.34".')
+        raise ValueError('is a number, and YAML reads 1.30 as 1.3. Put the version in quotes, like "1.36".')
     return value.strip() if isinstance(value, str) else value
 
 
@@ -120,7 +120,7 @@ _WrittenText = Annotated[
 
 Version = Annotated[str, BeforeValidator(_quoted_version)]
 KubernetesVersion = Annotated[Version, BeforeValidator(_kubernetes_version)]
-MinorVersion = Annotated[KubernetesVersion, matching(r"1\.[1-9]\d{1,2}", 'a Kubernetes minor version, like "1.34"')]
+MinorVersion = Annotated[KubernetesVersion, matching(r"1\.[1-9]\d{1,2}", 'a Kubernetes minor version, like "1.36"')]
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 Cidr = Annotated[str, AfterValidator(_cidr)]
 Count = Annotated[int, Field(ge=0), BeforeValidator(_no_bool)]

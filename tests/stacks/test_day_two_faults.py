@@ -1,0 +1,136 @@
+"""Edits that firstup still gets wrong, as strict expected failures beside the ones that it gets right.
+
+Each group shares one run, which must itself succeed: a broken run is an error, never an expected failure.
+"""
+
+import fcntl
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.charts import package_chart, write_chart
+from tests.support.kapsule import start_bare_cluster
+from tests.support.processes import shell
+from tests.support.sandbox import Sandbox, shipped_program
+from tests.support.stack import Stack
+
+pytestmark = [pytest.mark.engine, pytest.mark.long]
+
+WITH_RECORDS = """
+values = pulumi.Config().require_object("values")
+firstup.DnsRecords("names", backend="scaleway", zone="example.com", records={"api": {"type": "A", "values": values}})
+"""
+
+
+def fault(reason):
+    return pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)
+
+
+def observed(tmp_path_factory, function, program):
+    """One run for all of pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+    with ((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / function.__name__).open("a+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        if not (text := file.read()):
+            file.write(text := json.dumps(observe(Sandbox(tmp_path_factory.mktemp("faults")), function, program)))
+    return json.loads(text)
+
+
+def observe(sandbox, function, program):
+    sandbox.project(program)
+    package_chart(sandbox.folder / "charts", "shop", "1.1.0")
+    run = sandbox.call(function, speed=200, env={"FIRSTUP_CHARTS": "charts"})
+    if run.status:
+        raise RuntimeError(run.output)
+    return json.loads((sandbox.folder / "seen.json").read_text()) | {"events": run.events("kapsule/pool/")}
+
+
+def edit_kapsule():
+    from scaleway import Client
+    from scaleway.domain.v2beta1 import DomainV2Beta1API
+    from scaleway.k8s.v1 import K8SV1API
+
+    stack, client = Stack(), Client.from_config_file_and_env()
+    for version, size, values in (("1.34", 1, ["11"]), ("1.35", 1, ["11", "1"]), ("1.35", 2, ["11"])):
+        pool = {"size": size, "max_unavailable": 0, "max_surge": 1}
+        stack.describe({"kind": "kapsule", "name": "shop", "version": version, "node_pools": {"system": pool}})
+        stack.configure("test:values", [f"192.0.2.{value}" for value in values])
+        stack.up()
+    (cluster,) = (k8s := K8SV1API(client)).list_clusters_all()
+    (pool,) = k8s.list_pools_all(cluster_id=cluster.id)
+    records = DomainV2Beta1API(client).list_dns_zone_records_all(dns_zone="example.com", name="api")
+    seen = {"values": [one.data for one in records], "max_unavailable": pool.upgrade_policy.max_unavailable}
+    Path("seen.json").write_text(json.dumps(seen))
+
+
+@pytest.fixture(scope="module")
+def kapsule(tmp_path_factory):
+    return observed(tmp_path_factory, edit_kapsule, shipped_program() + WITH_RECORDS)
+
+
+@fault("the provider gives a record the ID of a sibling whose value starts with its own")
+def test_dropping_a_dns_value_on_scaleway_keeps_the_other(kapsule):
+    assert kapsule["values"] == ["192.0.2.11"]
+
+
+@fault("the provider compares the cluster's version with the pool's stale one in the state")
+def test_a_resize_after_an_upgrade_rolls_no_node(kapsule):
+    assert "upgrade requested" not in kapsule["events"]
+
+
+@fault("the provider leaves a 0 out when it creates a pool")
+def test_a_new_kapsule_pool_gets_max_unavailable_zero(kapsule):
+    assert kapsule["max_unavailable"] == 0
+
+
+def settings(name, **data):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "default"}, "data": data}
+
+
+def edit_addons():
+    os.environ["KUBECONFIG"] = str(kubeconfig := start_bare_cluster())
+    stack, cluster = Stack(), {"kind": "existing", "name": "shop", "kubeconfig": kubeconfig.read_text()}
+    charts = {"site": {"chart": "./site"}, "shop": {"chart": {"repository": "https://charts.example.org"}}}
+    write_chart("site", settings("site", banner="old"))
+    first = {"cert-manager": {"version": "v1.19.1"}, "a": {"manifests": [settings("own", kept="1", dropped="2")]}}
+    stack.describe(cluster | {"addons": charts | first})
+    stack.up()
+
+    write_chart("site", settings("site", banner="new"))
+    package_chart("charts", "shop", "2.0.0")
+    later = {"cert-manager": {}, "external-dns": {}, "b": {"manifests": [settings("own", kept="1")]}}
+    stack.describe(cluster | {"addons": charts | later})
+    seen = {"said": stack.up()}
+    seen["charts"] = [one["chart"] for one in json.loads(shell("helm", "list", "--all-namespaces", "--output=json"))]
+    for name in ("site", "own"):
+        seen[name] = json.loads(shell("kubectl", "get", "configmap", name, "--output=json"))["data"]
+    Path("seen.json").write_text(json.dumps(seen))
+
+
+@pytest.fixture(scope="module")
+def addons(tmp_path_factory):
+    return observed(tmp_path_factory, edit_addons, shipped_program())
+
+
+def test_a_known_chart_stays_at_its_installed_version_and_a_new_one_gets_the_pin(addons):
+    assert {"cert-manager-v1.19.1", "external-dns-1.21.1"} <= set(addons["charts"])
+    assert "cert-manager stays at version v1.19.1, while a new install would get v1.21.1" in addons["said"]
+    assert "external-dns stays" not in addons["said"]
+
+
+@fault("the plugin looks at a local chart's version alone")
+def test_an_edit_to_a_local_chart_is_applied(addons):
+    assert addons["site"] == {"banner": "new"}
+
+
+@fault("the plugin takes the newest version on every run")
+def test_a_chart_without_a_version_stays_where_it_is(addons):
+    assert "shop-1.1.0" in addons["charts"]
+
+
+@fault("the field manager of the add-on's former name still owns the key")
+def test_a_key_that_leaves_a_renamed_addon_leaves_the_cluster(addons):
+    assert addons["own"] == {"kept": "1"}
