@@ -5,16 +5,22 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Nothing in the sandbox writes bytecode, so each of its hundreds of Python processes would compile ours anew.
 PYTEST := $(BIN)/python -m compileall -q components policies sandbox && $(BIN)/pytest
 
-.PHONY: demo test test-long quick conformance bench lint docs install
+.PHONY: demo tools test test-long test-oldest quick conformance bench lint docs install
 
 demo: .venv/.installed  ## Bring STACK up and down on the simulated cloud
 	@$(BIN)/firstup demo --stack "$(STACK)"
+
+tools: .venv/.installed  ## The current Pulumi engine and the real Kubernetes plugin, in .tools
+	@$(BIN)/python -m tools.build
 
 test: .venv/.installed-dev  ## The tests, on the real engine too
 	$(PYTEST) -m "not long and not conformance" --numprocesses 4 --maxschedchunk 1
 
 test-long: .venv/.installed-dev  ## More shapes of cluster, the examples, rehearsals and the simulator's own stacks
 	$(PYTEST) -m long --numprocesses 4 --maxschedchunk 1
+
+test-oldest: .venv/.installed-dev  ## The shipped stacks, the pack and the gates on the oldest engine, with stand-ins
+	export FIRSTUP_TOOLS=none && $(PYTEST) -m oldest_engine --numprocesses 4 --maxschedchunk 1
 
 quick: .venv/.installed-dev  ## Unit tests, for daily work
 	$(PYTEST) -m "not slow and not engine and not conformance" --numprocesses 2 --dist worksteal \
@@ -31,6 +37,7 @@ lint: .venv/.installed-dev  ## Style, types and the direction of imports
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy --package benchmarks
+	$(BIN)/mypy --package tools
 	$(BIN)/mypy __main__.py
 	$(BIN)/mypy policies/__main__.py
 	$(BIN)/lint-imports

@@ -45,6 +45,7 @@ def test_its_stored_gates_load_and_are_not_due(release, stack):
 
 
 @pytest.mark.engine
+@pytest.mark.oldest_engine
 @each_release
 def test_its_state_previews_no_replacement_or_deletion(release, sandbox):
     shutil.copytree(release, sandbox.folder, dirs_exist_ok=True)

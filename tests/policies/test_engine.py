@@ -15,7 +15,7 @@ from tests.policies.engine_runs import pulumi
 from tests.policies.recording import name_in
 from tests.support.sandbox import REPOSITORY
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.oldest_engine]
 PACK = str(REPOSITORY / "policies")
 RACY = f"""
 import sys; sys.path.append({str(REPOSITORY)!r})

@@ -23,12 +23,12 @@ def assert_clean_from_zero(stack):
 
 def production():
     stack = Stack()
-    stack.configure("production:apiAllow", ["0.0.0.0/0"])
     stack.configure("production:protected", False)
     assert_clean_from_zero(stack)
     stack.up()
     assert_no_finding(stack)
-    stack.preview("--expect-no-changes")
+    stack.up("--expect-no-changes")
+    stack.deploy("refresh", "--expect-no-changes")
 
     (issuer,) = stack.get("clusterissuers")["items"]
     assert issuer["spec"] == {"selfSigned": {}}
