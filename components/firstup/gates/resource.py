@@ -10,6 +10,7 @@ from pulumi import dynamic
 
 from firstup.edges import after
 from firstup.gates.entry import GateProvider
+from firstup.gates.interrupts import hide_interrupt_traceback
 from firstup.gates.lifecycle import FORMAT
 from firstup.gates.skipping import note_declared
 from firstup.spec import Args, parse
@@ -67,6 +68,7 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
             "found": None,
         }
         note_declared(name)
+        hide_interrupt_traceback()
         super().__init__(GateProvider(), name, props, opts)
 
     def guard(self, value: pulumi.Input[T]) -> pulumi.Output[T]:
