@@ -31,8 +31,10 @@ def secrets_in(description: Mapping[str, Any], stored: Any, *, has_other_source:
     """The values that are, or may be, secret. `stored` is the description as the stack's file has it."""
     in_file, given = dict(leaves(stored)), dict(leaves(description))
     secure = {path[:-1] for path in in_file if path[-1:] == ("secure",)}
-    # The file tells all only if it is this config's one source.
-    is_whole = secure and not has_other_source and given.keys() <= secure | in_file.keys()
+    # The file tells all only if it is this config's one source. Under --config-file it may have the same keys.
+    texts = {path: value for path, value in given.items() if isinstance(value, str) and path not in secure}
+    is_same = given.keys() <= secure | in_file.keys() and all(str(in_file[path]) == texts[path] for path in texts)
+    is_whole = secure and is_same and not has_other_source
     return {
         path: value
         for path, value in given.items()

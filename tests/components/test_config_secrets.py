@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 import firstup
+from firstup.config_secrets import secrets_in
 from firstup.spec.limits import leaves, with_leaves
 from firstup.stack import read_description
 from tests.components.descriptions import DESCRIPTIONS, changed, deployed, with_secure_marks
@@ -75,6 +76,16 @@ def test_when_the_file_cannot_tell_free_form_text_is_secret_in_any_spelling(kind
     graph = deployed(description, secret_keys=["firstup:cluster"])
     assert "hunter2" in str(graph["Release:shop-app"].inputs)
     assert leaks(graph, ["hunter2", "C-1042", "checkout", "s.abcdef", "sixty", "rack-seventeen"]) == set()
+
+
+def test_a_stack_file_with_the_same_keys_and_another_value_is_not_trusted():
+    """As under --config-file, where the stack's own file has a placeholder for the other file's secret."""
+    given = changed("eks", {"addons.app.values": {"password": "hunter2", "token": "s.from-the-other-file"}})
+    own = changed("eks", {"addons.app.values": {"password": "hunter2", "token": "changeme"}})
+    stored = with_secure_marks(own, [("addons", "app", "values", "password")])
+    values = secrets_in(given, stored, has_other_source=False).values()
+    assert {"hunter2", "s.from-the-other-file"} <= set(values)
+    assert "changeme" not in secrets_in(own, stored, has_other_source=False).values()
 
 
 @pytest.mark.parametrize("kind", SECRETS)

@@ -90,6 +90,9 @@ def settings(name, **data):
     return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "default"}, "data": data}
 
 
+SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"password": "open-sesame"}}
+
+
 def edit_addons():
     os.environ["KUBECONFIG"] = str(kubeconfig := start_bare_cluster())
     stack, cluster = Stack(), {"kind": "existing", "name": "shop", "kubeconfig": kubeconfig.read_text()}
@@ -102,8 +105,10 @@ def edit_addons():
     write_chart("site", settings("site", banner="new"))
     package_chart("charts", "shop", "2.0.0")
     later = {"cert-manager": {}, "external-dns": {}, "b": {"manifests": [settings("own", kept="1")]}}
-    stack.describe(cluster | {"addons": charts | later})
-    seen = {"said": stack.up()}
+    Path("secret.yaml").write_text(json.dumps(SECRET))
+    shell("kubectl", "apply", "--filename=secret.yaml")
+    stack.describe(cluster | {"addons": charts | later | {"adopted": {"manifests": ["secret.yaml"]}}})
+    seen = {"said": stack.up(), "state": stack.export()}
     seen["charts"] = [one["chart"] for one in json.loads(shell("helm", "list", "--all-namespaces", "--output=json"))]
     for name in ("site", "own"):
         seen[name] = json.loads(shell("kubectl", "get", "configmap", name, "--output=json"))["data"]
@@ -119,6 +124,11 @@ def test_a_known_chart_stays_at_its_installed_version_and_a_new_one_gets_the_pin
     assert {"cert-manager-v1.19.1", "external-dns-1.21.1"} <= set(addons["charts"])
     assert "cert-manager stays at version v1.19.1, while a new install would get v1.21.1" in addons["said"]
     assert "external-dns stays" not in addons["said"]
+
+
+def test_a_secret_that_kubectl_applied_is_not_plain_in_the_state(addons):
+    assert "adopted-secret-default-db" in addons["state"]
+    assert "open-sesame" not in addons["state"]
 
 
 @fault("the plugin looks at a local chart's version alone")

@@ -119,7 +119,10 @@ def _object(job: Job, site: Site, item: Object, wait_for: Resources) -> pulumi.R
         annotations = {**(item["metadata"].get("annotations") or {}), "pulumi.com/skipAwait": "true"}
         item = {**item, "metadata": {**item["metadata"], "annotations": annotations}}
     token = f"kubernetes:{ref.group or 'core'}/{item['apiVersion'].rpartition('/')[2]}:{ref.kind}"
-    resource = pulumi.CustomResource(token, name, _with_secrets(item), _retained(job, site, wait_for))
+    opts = _retained(job, site, wait_for)
+    if ref.kind == "Secret":
+        opts.additional_secret_outputs = ["metadata"]  # `kubectl apply` leaves the values in an annotation.
+    resource = pulumi.CustomResource(token, name, _with_secrets(item), opts)
     if ref.kind != "CustomResourceDefinition":
         return resource
     return CrdGate(name, crd=ref.name, cluster=site.access, timeout=job.timeout, opts=child_of(job.parent, resource))
