@@ -14,6 +14,7 @@ from firstup_sandbox.layout import PLUGIN_PREFIX, Settings
 from firstup_sandbox.scaleway import account
 
 _STUB = Path(__file__).with_name("stub.py")
+_OWN_VERSION = "{}.{}.0".format(*OWN_ENGINE)
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,13 @@ def _install_own_python_host(settings: Settings) -> None:
             continue
         if "pulumi" in settings.tools:
             # An engine looks in its cache last, so one that is started by a script still finds its own hosts first.
-            place = _in_cache(settings, program, "{}.{}.0".format(*OWN_ENGINE))
+            place = _in_cache(settings, program, _OWN_VERSION)
         else:
             place = settings.folder("bin") / program
         place.symlink_to(settings.program(program))
     if "pulumi" in settings.tools:  # An engine of the sandbox's own age runs packs through this one.
         shim = "pulumi-analyzer-policy-python"
-        _in_cache(settings, shim, "{}.{}.0".format(*OWN_ENGINE)).symlink_to(settings.program(shim))
+        _in_cache(settings, shim, _OWN_VERSION).symlink_to(settings.program(shim))
 
 
 def _in_cache(settings: Settings, program: str, version: str) -> Path:
