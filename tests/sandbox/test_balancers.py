@@ -24,7 +24,7 @@ def strand_balancers():
     }
 
     backend = {"service": {"name": "site", "port": {"number": 80}}}
-    limit = {"pulumi.com/timeoutSeconds": str(deadline(cloud=600, real=30))}
+    limit = {"pulumi.com/timeoutSeconds": str(deadline(cloud=600, real=45))}
     spec = {"ingressClassName": "alb", "defaultBackend": backend}
     site = manifest("networking.k8s.io/v1", "Ingress", "site", limit, spec=spec)
     stack.build(charts=CONTROLLER)

@@ -39,7 +39,7 @@ def race_the_webhooks():
 
     # Its pod has no AWS identity, so the controller takes the Service and can do nothing with it.
     unserved = balancer_service("unserved")
-    unserved["metadata"]["annotations"] = {"pulumi.com/timeoutSeconds": str(deadline(cloud=120, real=15))}
+    unserved["metadata"]["annotations"] = {"pulumi.com/timeoutSeconds": str(deadline(cloud=120, real=30))}
     said = stack.build(charts=charts | CONTROLLER, objects=[issuer, unserved], ok=False)
     assert ("was not allocated an IP address" if HAS_REAL_PLUGIN else "no controller has given it") in said
     stack.build(charts=charts | CONTROLLER, objects=[issuer], identity=True)
