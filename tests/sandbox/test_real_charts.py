@@ -127,6 +127,14 @@ def state_an_honest_expiry():
     stated = aws("eks", "get-token", "--cluster-name=c")["status"]["expirationTimestamp"]
     assert datetime.datetime.fromisoformat(stated).timestamp() - time.time() <= 900 / 30
 
+    def for_a_kubeconfig(**variables):
+        variables["KUBERNETES_EXEC_INFO"] = json.dumps({"apiVersion": "client.authentication.k8s.io/v1beta1"})
+        said = shell("aws", "eks", "get-token", "--cluster-name=c", env=variables)
+        return json.loads(said)["status"]["token"]
+
+    other = {"AWS_ACCESS_KEY_ID": "AKIAOTHER", "AWS_SECRET_ACCESS_KEY": "other"}
+    assert for_a_kubeconfig() == for_a_kubeconfig() != for_a_kubeconfig(**other), "reused for the same caller alone"
+
 
 @pytest.mark.engine
 def test_a_token_states_when_it_expires_on_the_faster_clock(sandbox):
