@@ -79,7 +79,7 @@ def test_refusals_have_the_codes_of_eks(report):
     invalid, in_use = "InvalidParameterException", "ResourceInUseException"
     assert report["eks"]["tour"]["refusals"] == [
         *(invalid, invalid, in_use, in_use, "ResourceNotFoundException"),
-        *(invalid, invalid, in_use, "NotFoundException"),
+        *(invalid, invalid, invalid, in_use, "NotFoundException"),
     ]
 
 
