@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from firstup.doctor.finding import Finding, Level
+from firstup.gates.status.versions import version_numbers
 
 TOPIC = "version"
 _NOTICE = timedelta(days=60)
@@ -22,7 +23,8 @@ class OfferedVersion:
 
 def judge_version(cloud: str, version: str, offered: Sequence[OfferedVersion], *, is_deployed: bool) -> Finding:
     """A cluster that exists may stay on a version in which none can be created."""
-    current = sorted((one.name for one in offered if one.can_create and not one.costs_more), key=_numbers, reverse=True)
+    current = [one.name for one in offered if one.can_create and not one.costs_more]
+    current.sort(key=version_numbers, reverse=True)
     names = dict.fromkeys(".".join(name.split(".")[: version.count(".") + 1]) for name in current)
     move = "Raise `version`, one minor at a time, to" if is_deployed else "Set `version` to"
     cure = f"\n{move} one of: {', '.join(names)}." if names else ""
@@ -38,7 +40,3 @@ def judge_version(cloud: str, version: str, offered: Sequence[OfferedVersion], *
         ends = f"{found.support_ends:%Y-%m-%d}"
         return Finding("warning", TOPIC, f"{cloud}'s standard support of {version} ends on {ends}. Plan an upgrade.")
     return Finding("ok", TOPIC, f"{cloud} offers Kubernetes {version}")
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".") if part.isdigit()]

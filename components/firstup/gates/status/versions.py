@@ -7,7 +7,7 @@ from typing import Any
 
 def refusal(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
     """Why `old` may not become `new`. Versions that are unknown or have no number, like `latest`, are let through."""
-    before, after, subject = _numbers(old.get("version")), _numbers(new.get("version")), new["subject"]
+    before, after, subject = version_numbers(old.get("version")), version_numbers(new.get("version")), new["subject"]
     if not before or not after:
         return None
     shared = min(len(before), len(after))
@@ -20,6 +20,6 @@ def refusal(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _numbers(version: object) -> tuple[int, ...]:
+def version_numbers(version: object) -> tuple[int, ...]:
     match = re.match(r"v?(\d+\.\d+(?:\.\d+)?)", version) if isinstance(version, str) else None
     return tuple(map(int, match[1].split("."))) if match else ()

@@ -19,7 +19,8 @@ class Connection:
         self.is_inert = False
         """The kubeconfig came from a cluster type that the sandbox does not model."""
         self._config = config
-        self._client: UserClient | None = None
+        self.client: UserClient | None = None
+        """None if the cluster could not be reached."""
         self._failure = ""
         try:
             target = find_target(launch, config)
@@ -28,7 +29,7 @@ class Connection:
             if not self.is_inert:
                 client = UserClient(launch, target)
                 client.request("GET", "/api")
-                self._client = client
+                self.client = client
         except KubeError as error:
             self._failure = str(error)
 
@@ -36,22 +37,17 @@ class Connection:
         variable = "PULUMI_K8S_" + re.sub(r"(?=[A-Z])", "_", setting).upper().replace("CONFIG_MAP", "CONFIGMAP")
         return str(self._config.get(setting, self.launch.environment.get(variable))).lower() == "true"
 
-    @property
-    def client(self) -> UserClient | None:
-        """None if the cluster could not be reached."""
-        return self._client
-
     def is_abandoned(self) -> bool:
-        return self._client is None and self.is_on("deleteUnreachable")
+        return self.client is None and self.is_on("deleteUnreachable")
 
     def require(self, call: Call) -> UserClient:
-        if self._client is None:
+        if self.client is None:
             self.note(call, "refused", "api-unreachable", self._failure)
             raise ProviderError(
                 "configured Kubernetes cluster is unreachable: "
                 f"unable to load schema information from the API server: {self._failure}"
             )
-        return self._client
+        return self.client
 
     def note(self, call: Call, event: str, hazard: str, reason: str) -> None:
         hazards.note(self.launch.world, call, event, hazard, reason)
