@@ -49,6 +49,8 @@ class Site:
     identifier: pulumi.Output[str]
     """Changes only when the cluster is replaced."""
     api_gate: pulumi.Resource | None = None
+    cloud_resource: pulumi.Resource | None = None
+    """The control plane, where one resource of this stack takes all that is in the cluster with it."""
     offer: Offer = field(default_factory=Offer)
     triggers: Sequence[Any] = ()
     """Values whose change makes every gate run again, such as the cluster's version."""

@@ -60,6 +60,7 @@ class EksSite(Site):
             name=name,
             parent=parent,
             cluster=cluster,
+            cloud_resource=cluster,
             access=ClusterAccess(pulumi.Output.secret({"eks": stored})),
             kubeconfig=config(with_keys=True),
             shareable_kubeconfig=config(with_keys=False),
@@ -74,7 +75,9 @@ class EksSite(Site):
     @classmethod
     def named(cls, cluster_name: pulumi.Input[str], name: str, parent: pulumi.Resource) -> "EksSite":
         kubeconfig.require_command(KubeconfigArgs(), name)
-        return cls.of(aws.eks.Cluster.get(name, cluster_name, opts=child_of(parent)), name, parent)
+        site = cls.of(aws.eks.Cluster.get(name, cluster_name, opts=child_of(parent)), name, parent)
+        site.cloud_resource = None  # It is only read, and lives on when the stack lets go of it.
+        return site
 
     @functools.cached_property
     def oidc_provider_arn(self) -> pulumi.Output[str]:

@@ -15,10 +15,11 @@ class GateProvider(dynamic.ResourceProvider):
     serialize_as_secret_always = False
 
     def check(self, olds: dict[str, Any], news: dict[str, Any]) -> dynamic.CheckResult:
-        lifecycle.declare(olds, news)
-        return dynamic.CheckResult(news, [])
+        return dynamic.CheckResult(lifecycle.check(olds, news), [])
 
     def diff(self, _id: str, olds: dict[str, Any], news: dict[str, Any]) -> dynamic.DiffResult:
+        if lifecycle.is_replaced(olds, news):
+            return dynamic.DiffResult(changes=True, replaces=["condition"])
         return dynamic.DiffResult(changes=lifecycle.is_due(olds, news))
 
     def create(self, props: dict[str, Any]) -> dynamic.CreateResult:

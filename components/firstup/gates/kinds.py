@@ -25,6 +25,10 @@ class Kind:
     """`on_delete` also runs in an update, for what has left `condition.holds`."""
     on_change: str | None = None
     """A pure function of the old and the new condition, which may refuse the change in the preview."""
+    on_check: str | None = None
+    """A function of a `Job` that gives the condition to store, which a preview knows, or raises a `GateError`."""
+    replaced_by: str | None = None
+    """A key of the condition. When its value changes a new gate is made, and the old one is deleted after it."""
 
 
 KINDS = {
@@ -52,6 +56,8 @@ KINDS = {
     "kubeadm-addon-once": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe", once=True),
     "kubeadm-login": Kind(CLOUD_API, on_up=f"{_KUBEADM}.login:probe", once=True),
     "custody": Kind(on_delete=f"{_PROBES}.uninstall:probe", prunes=True),
+    "drain": Kind(on_delete=f"{_PROBES}.drain:probe", replaced_by="pool"),
+    "protection": Kind(),
     "teardown": Kind(CLOUD_API, on_delete=f"{_PROBES}.teardown:probe"),
     "interfaces": Kind(CLOUD_API, on_delete="firstup.aws.probes.interfaces:probe"),
 }

@@ -22,15 +22,25 @@ Props = Mapping[str, Any]
 _still_held: set[tuple[str, str]] = set()
 
 
-def declare(olds: Props, news: Props) -> None:
-    """Note that the program declares this gate, and refuse a change that its kind forbids. Does no I/O."""
+def check(olds: Props, news: Props) -> dict[str, Any]:
+    """The inputs to store. Refuses a change that the gate's kind forbids."""
     condition, kind = news["condition"], _kind(news)
     _still_held.update((condition["cluster"], hold) for hold in condition.get("holds", ()))
-    if not (kind.on_change and olds and (refusal := load(kind.on_change)(olds["condition"], condition))):
-        return
-    if not _is_skipped(news):
+    refusal = kind.on_change and olds and load(kind.on_change)(olds["condition"], condition)
+    if refusal and not _is_skipped(news):
         override = f"If the stack's record is wrong, run once with {SKIP_VARIABLE}={news['name']}."
         _fail(f"{news['name']}: {refusal}\n{override}")
+    if kind.on_check:
+        try:
+            condition = load(kind.on_check)(_job(news, olds.get("condition")))
+        except GateError as error:
+            _fail(f"{news['name']}: {error}")
+    return {**news, "condition": condition}
+
+
+def is_replaced(olds: Props, news: Props) -> bool:
+    key = _kind(news).replaced_by
+    return key is not None and olds["condition"].get(key) != news["condition"].get(key)
 
 
 def is_due(olds: Props, news: Props) -> bool:
@@ -65,7 +75,9 @@ def delete(props: Props) -> None:
 
 def _release(props: Props, command: str) -> None:
     condition, probe = props["condition"], _kind(props).on_delete
-    if probe and not condition.get("handedOver"):
+    if probe and not _kind(props).prunes:
+        _run(probe, props, command)
+    elif probe and not condition.get("handedOver"):
         holds = [hold for hold in condition["holds"] if (condition["cluster"], hold) not in _still_held]
         if holds:
             _run(probe, {**props, "condition": {**condition, "holds": holds}}, command)
@@ -73,7 +85,7 @@ def _release(props: Props, command: str) -> None:
 
 def _run(probe: str, props: Props, command: str, previous: Props | None = None) -> Ready | None:
     """Wait until the probe is ready. None if the user asked to skip the gate."""
-    name, row, condition = props["name"], props["row"], props["condition"]
+    name, row = props["name"], props["row"]
     if _is_skipped(props):
         later = " The next `pulumi up` without it checks the gate." if _kind(props).on_up else ""
         host.warn(row, f"{name} was skipped, as {SKIP_VARIABLE} asks.{later}")
@@ -85,17 +97,9 @@ def _run(probe: str, props: Props, command: str, previous: Props | None = None) 
         start = load(probe)
     except MissingExtraError as error:
         _fail(f"{name}: {error}")
-    job = Job(
-        condition,
-        props.get("access") or {},
-        props.get("configuredAt"),
-        warn=lambda message: host.warn(row, message),
-        is_held=lambda hold: (condition["cluster"], hold) in _still_held,
-        previous=previous,
-    )
-    with host.long_call(), start(job) as check:
+    with host.long_call(), start(_job(props, previous)) as look:
         outcome = wait_until(
-            check,
+            look,
             timeout=props["timeout"],
             pace=_kind(props).pace,
             report=lambda status: host.show(row, f"waiting: {status.seen}"),
@@ -105,6 +109,17 @@ def _run(probe: str, props: Props, command: str, previous: Props | None = None) 
         _fail(outcome.explain(name, command))
     host.show(row, outcome.last.seen)
     return outcome.last
+
+
+def _job(props: Props, previous: Props | None) -> Job:
+    return Job(
+        props["condition"],
+        props.get("access") or {},
+        props.get("configuredAt"),
+        warn=lambda message: host.warn(props["row"], message),
+        is_held=lambda hold: (props["condition"]["cluster"], hold) in _still_held,
+        previous=previous,
+    )
 
 
 def _kind(props: Props) -> Kind:

@@ -84,6 +84,7 @@ class KapsuleApi(pulumi.ComponentResource):
             kubeconfig=kubeconfig,
             identifier=owner.id,
             api_gate=api_gate,
+            cloud_resource=owner,
             offer=catalog.offer(plane.args.cni if plane else "cilium"),
             triggers=[owner.version],
             gate_timeout=timeout,
