@@ -27,6 +27,8 @@ class Kind:
     """A pure function of the old and the new condition, which may refuse the change in the preview."""
     on_check: str | None = None
     """A function of a `Job` that gives the condition to store, which a preview knows, or raises a `GateError`."""
+    on_diff: str | None = None
+    """Like `on_change`, but asked in the diff, which the engine also does before it replaces a dependency."""
     replaced_by: str | None = None
     """A key of the condition. When its value changes a new gate is made, and the old one is deleted after it."""
 
@@ -41,6 +43,8 @@ KINDS = {
     "pod-identity": Kind(on_up=f"{_PROBES}.pod_identity:probe"),
     "imports": Kind(on_up=f"{_PROBES}.imports:probe", once=True),
     "version": Kind(on_change="firstup.gates.status.versions:refusal"),
+    "guard": Kind(on_check="firstup.gates.status.guard:check"),
+    "guard-backstop": Kind(on_diff="firstup.gates.status.guard:backstop"),
     "apply-once": Kind(on_up=f"{_PROBES}.apply_once:probe", once=True),
     "eks-addon-once": Kind(CLOUD_API, on_up="firstup.aws.probes.addon_once:probe", once=True),
     "name": Kind(DNS, on_up="firstup.dns.probes.name:probe"),
