@@ -10,6 +10,7 @@ from firstup.gates.loop import Clock, wait_until
 from firstup.gates.probes import Job
 from firstup.gates.skipping import SKIP_VARIABLE, misspelling_of, skipped_names
 from firstup.gates.status import Ready
+from firstup.gates.status.guard import UNKNOWN
 from firstup.optional import load
 from firstup.untrusted import printable
 
@@ -38,14 +39,25 @@ def check(olds: Props, news: Props) -> dict[str, Any]:
     return {**news, "condition": condition}
 
 
+def vet(olds: Props, news: Props) -> None:
+    """Refuses what the gate's kind forbids in a diff."""
+    if (judge := _kind(news).on_diff) and (refusal := load(judge)(olds, news)):
+        _fail(f"{news['name']}: {refusal}")
+
+
 def is_replaced(olds: Props, news: Props) -> bool:
     key = _kind(news).replaced_by
-    return key is not None and olds["condition"].get(key) != news["condition"].get(key)
+    return key is not None and not _is_blanked(news) and olds["condition"].get(key) != news["condition"].get(key)
+
+
+def _is_blanked(props: Props) -> bool:
+    """Before it deletes a resource to replace it, the engine diffs each dependent with whole inputs made unknown."""
+    return bool(props["condition"] == UNKNOWN)
 
 
 def is_due(olds: Props, news: Props) -> bool:
     kind = _kind(news)
-    if olds.get("skipped") and not _is_skipped(news):
+    if _is_blanked(news) or (olds.get("skipped") and not _is_skipped(news)):
         return True
     if kind.once:
         return bool(olds["condition"].get("cluster") != news["condition"].get("cluster"))

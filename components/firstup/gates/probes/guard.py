@@ -1,0 +1,86 @@
+"""The guard's two gates, inside the provider's process. `gates/guard.py` says how they work together."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from firstup.errors import GateError
+from firstup.gates.probes import Job
+from firstup.gates.status.guard import UNKNOWN, Edit, Keys, edits, is_unknown
+from firstup.optional import load
+
+ALLOW_VARIABLE = "FIRSTUP_ALLOW_DATA_LOSS"
+
+Props = Mapping[str, Any]
+
+_LOOKUPS = {
+    "eks": "firstup.aws.probes.fixed_keys:of_control_plane",
+    "eks-network": "firstup.aws.probes.fixed_keys:of_network",
+}
+_UNDO = "Undo the edit, or leave out `--replace`."
+
+# The engine gives a backstop only its old inputs. Where this has no entry for it, as under `--target`, it refuses.
+_wanted: dict[tuple[str, str], Keys] = {}
+
+
+def check(job: Job) -> dict[str, Any]:
+    """`refused` replaces the guard, for which the engine must first ask the backstop."""
+    condition = job.condition
+    keys = _wanted[condition["name"], condition["part"]] = condition["keys"]
+    if job.previous is not None:
+        refused = [edit for edit in edits(job.previous["keys"], keys) if not edit.is_allowed]
+        if _is_allowed(condition["name"]):
+            for edit in refused:
+                job.warn(f"{ALLOW_VARIABLE} is set for {condition['name']}. {edit}")
+        return {**condition, "refused": [edit.path for edit in refused]}
+    # Release 0.1.0 kept no record, so what it made is known only to the cloud.
+    if job.access and not is_unknown(job.access) and not _is_allowed(condition["name"]):
+        live = load(_LOOKUPS[job.access["lookup"]])(job)
+        found = {path: {**keys[path], "value": value, "default": None} for path, value in live.items()}
+        if refusal := _refusal(condition["name"], edits(found, keys)):
+            raise GateError(refusal)
+    return {**condition, "refused": []}
+
+
+def backstop(olds: Props, news: Props) -> str | None:
+    record = olds["condition"]
+    name = record["name"]
+    wanted = _wanted.get((name, record["part"]))
+    made = edits(record["keys"], wanted or {})
+    if news["triggers"] == UNKNOWN or (news["condition"] == UNKNOWN and wanted is None):
+        if _is_allowed(name):
+            return None
+        causes = [str(edit) for edit in made if edit.move in edit.new["leaves"]]
+        return "\n".join([*(causes or [f"This run would {record['loss']}."]), _UNDO, _opt_in(name)])
+    if news["condition"] != UNKNOWN and news["triggers"][:1] != olds["triggers"][:1]:
+        return None  # What the record describes is gone already.
+    return _refusal(name, made)
+
+
+def stand_by(olds: Props, news: Props) -> str | None:
+    """The backstop of a stack that has none yet, for gates that only a replaced control plane takes along."""
+    if news["condition"] != UNKNOWN or any(olds["name"].startswith(f"{name}-") for name in _allowed_names()):
+        return None
+    paths = sorted({path for keys in _wanted.values() for path in keys})
+    causes = f" An edit of one of these keys does that: {', '.join(f'`{path}`' for path in paths)}." if paths else ""
+    name = next((name for name, _ in _wanted if olds["name"].startswith(f"{name}-")), None)
+    opt_in = _opt_in(name or olds["name"].rpartition("-")[0])
+    return f"This run would replace the control plane, and lose all that is in the cluster.{causes}\n{_UNDO}\n{opt_in}"
+
+
+def _refusal(name: str, made: Sequence[Edit]) -> str | None:
+    refused = [edit for edit in made if edit.is_ignored or not (edit.is_allowed or _is_allowed(name))]
+    loses = not all(edit.is_ignored for edit in refused)
+    return "\n".join([*map(str, refused), *(["Undo the edit.", _opt_in(name)] if loses else [])]) or None
+
+
+def _opt_in(name: str) -> str:
+    return f"To accept the loss, run once with {ALLOW_VARIABLE}={name}."
+
+
+def _allowed_names() -> list[str]:
+    return [name for entry in os.environ.get(ALLOW_VARIABLE, "").split(",") if (name := entry.strip())]
+
+
+def _is_allowed(name: str) -> bool:
+    return name in _allowed_names()
