@@ -10,6 +10,7 @@ from firstup.gates.loop import CLOUD_API, DNS, KUBERNETES, Pace
 
 _PROBES = "firstup.gates.probes"
 _KUBEADM = "firstup.kubeadm.probes"
+_STAND_BY = f"{_PROBES}.guard:stand_by"
 
 
 @dataclass(frozen=True)
@@ -43,18 +44,18 @@ KINDS = {
     "pod-identity": Kind(on_up=f"{_PROBES}.pod_identity:probe"),
     "imports": Kind(on_up=f"{_PROBES}.imports:probe", once=True),
     "version": Kind(on_change="firstup.gates.status.versions:refusal"),
-    "guard": Kind(on_check="firstup.gates.status.guard:check"),
-    "guard-backstop": Kind(on_diff="firstup.gates.status.guard:backstop"),
+    "guard": Kind(on_check=f"{_PROBES}.guard:check", replaced_by="refused"),
+    "guard-backstop": Kind(on_diff=f"{_PROBES}.guard:backstop"),
     "apply-once": Kind(on_up=f"{_PROBES}.apply_once:probe", once=True),
     "eks-addon-once": Kind(CLOUD_API, on_up="firstup.aws.probes.addon_once:probe", once=True),
     "name": Kind(DNS, on_up="firstup.dns.probes.name:probe"),
     "load-balancer": Kind(CLOUD_API, on_up="firstup.aws.probes.load_balancer:probe"),
-    "kapsule-pool": Kind(CLOUD_API, on_up="firstup.scaleway.probes.pool:probe"),
+    "kapsule-pool": Kind(CLOUD_API, on_up="firstup.scaleway.probes.pool:probe", on_diff=_STAND_BY),
     "manual-records": Kind(on_delete="firstup.dns.probes.leftovers:probe", prunes=True),
     "target-health": Kind(CLOUD_API, on_up="firstup.aws.probes.target_health:probe"),
     "ssh-key": Kind(on_up="firstup.ssh.probes:probe_key", once=True),
     "ssh-host": Kind(CLOUD_API, on_up="firstup.ssh.probes:probe_host", once=True),
-    "kubeadm-quorum": Kind(on_change="firstup.gates.status.kubeadm:refusal"),
+    "kubeadm-quorum": Kind(on_change="firstup.gates.status.kubeadm:refusal", on_diff=_STAND_BY),
     "kubeadm-node": Kind(CLOUD_API, on_up=f"{_KUBEADM}.node:probe", on_delete=f"{_KUBEADM}.leave:probe"),
     "kubeadm-addon": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe"),
     "kubeadm-addon-once": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe", once=True),
@@ -62,6 +63,11 @@ KINDS = {
     "custody": Kind(on_delete=f"{_PROBES}.uninstall:probe", prunes=True),
     "drain": Kind(on_delete=f"{_PROBES}.drain:probe", replaced_by="pool"),
     "protection": Kind(),
-    "teardown": Kind(CLOUD_API, on_delete=f"{_PROBES}.teardown:probe"),
-    "interfaces": Kind(CLOUD_API, on_delete="firstup.aws.probes.interfaces:probe"),
+    "teardown": Kind(CLOUD_API, on_check="firstup.gates.teardown:with_id", on_delete=f"{_PROBES}.teardown:probe"),
+    "teardown-record": Kind(
+        on_check="firstup.gates.teardown:with_id",
+        on_up=f"{_PROBES}.teardown_record:arm",
+        on_delete=f"{_PROBES}.teardown_record:disarm",
+    ),
+    "interfaces": Kind(CLOUD_API, on_delete="firstup.aws.probes.interfaces:probe", on_diff=_STAND_BY),
 }
