@@ -32,6 +32,8 @@ class Kind:
     """Like `on_change`, but asked in the diff, which the engine also does before it replaces a dependency."""
     replaced_by: str | None = None
     """A key of the condition. When its value changes a new gate is made, and the old one is deleted after it."""
+    resumed_by: str = "destroy"
+    """The Pulumi command that a failed `on_delete` says to run again."""
 
 
 KINDS = {
@@ -51,6 +53,22 @@ KINDS = {
     "name": Kind(DNS, on_up="firstup.dns.probes.name:probe"),
     "load-balancer": Kind(CLOUD_API, on_up="firstup.aws.probes.load_balancer:probe"),
     "kapsule-pool": Kind(CLOUD_API, on_up="firstup.scaleway.probes.pool:probe", on_diff=_STAND_BY),
+    "eks-pool-settings": Kind(
+        on_check="firstup.gates.status.pool_settings:remember_disk",
+        on_change="firstup.gates.status.pool_settings:refusal",
+    ),
+    "kapsule-pool-settings": Kind(
+        CLOUD_API,
+        on_up="firstup.scaleway.probes.pool_settings:probe",
+        on_change="firstup.gates.status.pool_settings:refusal",
+    ),
+    "scaleway-records": Kind(
+        CLOUD_API,
+        on_up="firstup.scaleway.probes.records:probe_write",
+        on_delete="firstup.scaleway.probes.records:probe_remove",
+        replaced_by="recordSet",
+    ),
+    "role-policies": Kind(on_change="firstup.gates.status.role_policies:refusal"),
     "manual-records": Kind(on_delete="firstup.dns.probes.leftovers:probe", prunes=True),
     "target-health": Kind(CLOUD_API, on_up="firstup.aws.probes.target_health:probe"),
     "ssh-key": Kind(on_up="firstup.ssh.probes:probe_key", once=True),
@@ -61,7 +79,7 @@ KINDS = {
     "kubeadm-addon-once": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe", once=True),
     "kubeadm-login": Kind(CLOUD_API, on_up=f"{_KUBEADM}.login:probe", once=True),
     "custody": Kind(on_delete=f"{_PROBES}.uninstall:probe", prunes=True),
-    "drain": Kind(on_delete=f"{_PROBES}.drain:probe", replaced_by="pool"),
+    "drain": Kind(on_delete=f"{_PROBES}.drain:probe", replaced_by="pool", resumed_by="up"),
     "protection": Kind(),
     "teardown": Kind(CLOUD_API, on_check="firstup.gates.teardown:with_id", on_delete=f"{_PROBES}.teardown:probe"),
     "teardown-record": Kind(
