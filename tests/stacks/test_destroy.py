@@ -70,7 +70,7 @@ def outside_objects():
 
     refused = stack.destroy(ok=False)
     assert "Service default/stray, NodePool burst" in refused, refused
-    assert "Then run `pulumi destroy` again" in refused
+    assert "Then run the failed command again" in refused
     assert not [change for change in stack.changes() if "NodeGroup" in change]
     assert len(balancers()) == 1, "the chart's went, while its controller ran"
     assert len(stack.get("nodes")["items"]) == 1

@@ -62,7 +62,9 @@ class Outcome:
             return f"{name}: cancelled after {duration(self.waited)}: {sentence(last.seen)}"
         verdict = "failed" if isinstance(last, Failed) else f"not ready after {duration(self.waited)}"
         advice = last.advice or "Mend the cause."
-        advice += f" Then run `pulumi {command}` again; it resumes here." if command else ""
+        # An `up` deletes gates too, and must not be answered with a destroy.
+        again = "the failed command" if command == "destroy" else f"`pulumi {command}`"
+        advice += f" Then run {again} again; it resumes here." if command else ""
         return "\n".join(filter(None, [f"{name}: {verdict}: {sentence(last.seen)}", last.cause, advice]))
 
 
