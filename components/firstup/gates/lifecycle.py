@@ -62,8 +62,13 @@ def is_due(olds: Props, news: Props) -> bool:
     if kind.once:
         return bool(olds["condition"].get("cluster") != news["condition"].get("cluster"))
     # A new deadline is no reason to look again, but a delete reads its deadline from the stored outputs.
-    watched = ("kind", "condition", "access", "triggers", *(("timeout", "row") if kind.on_delete else ()))
-    return any(olds.get(key) != news.get(key) for key in watched)
+    watched = ("kind", "access", "triggers", *(("timeout", "row") if kind.on_delete else ()))
+    return _without_notes(olds) != _without_notes(news) or any(olds.get(key) != news.get(key) for key in watched)
+
+
+def _without_notes(props: Props) -> dict[str, Any]:
+    """`notes` are what a check remembers. The engine stores them with the inputs, also when nothing is updated."""
+    return {key: value for key, value in props["condition"].items() if key != "notes"}
 
 
 def create(props: Props, olds: Props | None = None) -> dict[str, Any]:
