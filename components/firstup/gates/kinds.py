@@ -53,8 +53,9 @@ KINDS = {
     "name": Kind(DNS, on_up="firstup.dns.probes.name:probe"),
     "load-balancer": Kind(CLOUD_API, on_up="firstup.aws.probes.load_balancer:probe"),
     "kapsule-pool": Kind(CLOUD_API, on_up="firstup.scaleway.probes.pool:probe", on_diff=_STAND_BY),
+    "eks-pool-size": Kind(CLOUD_API, on_up="firstup.aws.probes.pool_size:probe"),
     "eks-pool-settings": Kind(
-        on_check="firstup.gates.status.pool_settings:remember_disk",
+        on_check="firstup.gates.status.pool_settings:remember",
         on_change="firstup.gates.status.pool_settings:refusal",
     ),
     "kapsule-pool-settings": Kind(
@@ -79,7 +80,13 @@ KINDS = {
     "kubeadm-addon-once": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe", once=True),
     "kubeadm-login": Kind(CLOUD_API, on_up=f"{_KUBEADM}.login:probe", once=True),
     "custody": Kind(on_delete=f"{_PROBES}.uninstall:probe", prunes=True),
-    "drain": Kind(on_delete=f"{_PROBES}.drain:probe", replaced_by="pool", resumed_by="up"),
+    "drain": Kind(
+        CLOUD_API,
+        on_check=f"{_PROBES}.drain:note_access",
+        on_delete=f"{_PROBES}.drain:probe",
+        replaced_by="pool",
+        resumed_by="up",
+    ),
     "protection": Kind(),
     "teardown": Kind(CLOUD_API, on_check="firstup.gates.teardown:with_id", on_delete=f"{_PROBES}.teardown:probe"),
     "teardown-record": Kind(
