@@ -81,6 +81,8 @@ def wait_until(check: Check, *, timeout: float, pace: Pace, report: Callable[[Wa
             if (status.seen, status.cause) != (last.seen, last.cause):
                 report(status)
             last = status
+            if status.restarts_deadline:
+                deadline = clock.now() + timeout
         left = deadline - clock.now()
         rest = max(interval * random.uniform(1, 1 + _JITTER), min(last.retry_after, _LONGEST_BACK_OFF))
         if left > 0:

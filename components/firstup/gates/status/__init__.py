@@ -21,6 +21,8 @@ class Waiting:
     advice: str = ""
     retry_after: float = 0
     """Seconds for which the server asked to be left alone."""
+    restarts_deadline: bool = False
+    """The gate is in a queue, and the queue has just moved."""
 
 
 @dataclass(frozen=True)
