@@ -3,6 +3,7 @@
 import pulumi
 import pulumi_aws as aws
 import pulumi_kubernetes as k8s
+import pytest
 
 import firstup
 from tests.support.mocked import register
@@ -79,6 +80,37 @@ def test_provider_and_kubeconfig_wait_for_all_pools_and_addons():
     assert graph["kubernetes:shop"].inputs["clusterIdentifier"] == "https://api.example.test"
 
 
+def test_the_teardown_gate_is_registered_after_pools_and_controller_but_depends_on_neither(eks):
+    graph = eks(node_pools=TWO_POOLS, addons={"aws-load-balancer-controller": {}, "adot": {}})
+    gate, record, order = graph["shop-teardown"], graph["shop-teardown-record"], list(graph.resources)
+    assert set(gate.request.dependencies) == {graph["Cluster:shop"].urn, gate.request.parent}
+    assert set(record.request.dependencies) == {graph["Cluster:shop"].urn, gate.urn}
+    assert record.request.deletedWith == graph["Cluster:shop"].urn
+    assert "access" in gate.secret_inputs & record.secret_inputs
+    running = [
+        "shop-system-nodes",
+        "shop-batch-nodes",
+        "Gate:shop-coredns",
+        "shop-aws-load-balancer-controller-webhook",
+    ]
+    assert max(order.index(graph[name].urn) for name in running) < order.index(gate.urn)
+    assert graph.waits("Addon:shop-adot", "shop-teardown-record", *running)
+
+
+@pytest.mark.parametrize("given", [bool, pulumi.Output.from_input])
+def test_deletion_protection_is_a_protected_gate_after_the_whole_cluster_that_stays_when_it_is_off(given):
+    def build(is_on):
+        fields = {"version": "1.34", "node_pools": TWO_POOLS, "oidc_provider": True, "addons": {"adot": {}}}
+        return register(lambda: firstup.EksCluster("shop", deletion_protection=given(is_on), **fields).outputs)
+
+    graph = build(True)
+    gate = graph["shop-deletion-protection"]
+    assert gate.request.protect
+    assert {one.urn for one in graph.resources.values() if one.request.custom} == {gate.urn, *gate.request.dependencies}
+    idle = build(False)["shop-deletion-protection"].request
+    assert (idle.protect, list(idle.dependencies)) == (False, [])
+
+
 def test_the_log_group_comes_first_and_has_the_clusters_name(eks):
     graph = eks(logs={"retention_days": 30, "types": ["api", "controllerManager"]})
     assert graph.waits("Cluster:shop", "LogGroup:shop")
@@ -111,8 +143,9 @@ def test_auto_mode_takes_the_edges_of_a_pool_and_installs_nothing(eks):
 
 def test_an_unreachable_endpoint_is_gated_on_the_cloud_alone(eks):
     graph = eks(endpoint={"public": False, "reachable": False})
-    assert {gate.inputs["kind"] for gate in graph.all("Gate")} == {"imports", "version", "interfaces", "teardown"}
-    assert not graph["shop-teardown"].inputs["condition"]["askCluster"]
+    assert {gate.inputs["kind"] for gate in graph.all("Gate")}.isdisjoint({"api", "nodes", "workload", "custody"})
+    for gate in ("shop-teardown", "shop-teardown-record"):
+        assert not graph[gate].inputs["condition"]["askCluster"]
     assert graph.waits("Addon:shop-coredns", "NodeGroup:shop-system")
     assert graph.waits("NodeGroup:shop-system", "Addon:shop-vpc-cni")
 

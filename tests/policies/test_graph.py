@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from firstup_policies import Graph, InputError, check, graph_of
 from firstup_policies.graph.order import shortest_path
+from firstup_policies.graph.tokens import GATE
 from firstup_policies.graph.values import SECRET, SIGNATURE, UNKNOWN, walk
 from firstup_policies.rules import RULES
 from tests.policies.recording import VIEWS, export_of
@@ -73,6 +74,17 @@ def test_an_edge_to_a_remote_component_covers_its_contents_but_not_what_the_call
     found = Graph([added, user, inner, component]).by_urn
     assert found[user["urn"]].after(found[inner["urn"]])
     assert not found[user["urn"]].after(found[added["urn"]])
+
+
+def test_the_teardown_gates_edge_to_its_cluster_covers_the_pools_and_hides_no_race_with_the_rest():
+    cluster = state("cluster", custom=False)
+    pool, chart = (state(name, parent=cluster["urn"]) for name in ("pool", "chart"))
+    nodes = state("nodes", GATE, after=[pool], parent=cluster["urn"], inputs={"kind": "nodes"})
+    teardown = state("teardown", GATE, after=[cluster], parent=cluster["urn"], inputs={"kind": "teardown"})
+    late = state("late", after=[teardown], parent=cluster["urn"])
+    found = Graph([late, teardown, nodes, chart, pool, cluster]).by_urn
+    assert found[teardown["urn"]].after(found[pool["urn"]])
+    assert found[late["urn"]].unordered_with(found[chart["urn"]])
 
 
 @pytest.mark.parametrize("step", [1, -1])

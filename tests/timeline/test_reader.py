@@ -28,6 +28,13 @@ def test_edges_run_through_parents_providers_and_unchanged_resources():
     assert names(from_events(CLUSTER, edges).critical_path) == ["plane", "gate"]
 
 
+def test_a_dependency_on_a_component_leads_to_what_is_in_it():
+    edges = state(cluster=[], pool=[], plane=[], nat=[], gate=["cluster"])
+    resources = edges["deployment"]["resources"]
+    resources[1]["parent"], resources[2]["parent"] = urn("cluster"), urn("pool")
+    assert names(from_events(CLUSTER, edges).critical_path) == ["plane", "gate"]
+
+
 def test_a_destroy_is_read_against_the_edges():
     events = [
         event(at, what, name, "delete") for at, (name, what) in enumerate((n, w) for n in "ba" for w in ("pre", "done"))

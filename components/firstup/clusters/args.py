@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
+import pulumi
 from pydantic import AfterValidator, Field, model_validator
 
 from firstup.addons.args import AddonArgs, AddonName, Owner
@@ -54,6 +55,8 @@ class PoolArgs(Args):
             return self.size
         if self.min_size is not None:
             return self.min_size
+        if isinstance(self.max_size, pulumi.Output):
+            return self.max_size.apply(lambda most: min(_DEFAULT_SIZE, most))
         return min(_DEFAULT_SIZE, known(self.max_size or _DEFAULT_SIZE) or _DEFAULT_SIZE)
 
     @property
@@ -103,6 +106,8 @@ class ClusterArgs(Args):
     """Cluster API's `controlplane.cluster.x-k8s.io/skip-coredns` and `skip-kube-proxy`, which mean `bootstrap`."""
     gate_timeout: Duration | None = None
     """The deadline of each gate; 10m by default."""
+    deletion_protection: Input[bool] = False
+    """A destroy fails before anything of the cluster goes."""
 
     def offer(self) -> Offer:
         return Offer()

@@ -11,8 +11,9 @@ from firstup.addons.component import Addon
 from firstup.addons.plan import Step
 from firstup.addons.site import Site
 from firstup.clusters.args import ClusterArgs, TeardownArgs
+from firstup.clusters.protection import add_protection_gate
 from firstup.edges import Resources, after, child_of
-from firstup.gates.resource import Gate
+from firstup.gates.teardown import TeardownGate
 
 
 class Cluster(pulumi.ComponentResource):
@@ -34,6 +35,7 @@ class Cluster(pulumi.ComponentResource):
     def _start_addons(self, site: Site, args: ClusterArgs) -> list[pulumi.Resource]:
         """Install the before-nodes add-ons, and give what every pool must wait for."""
         self.site, self.addons, self._steps = site, {}, args.plan()
+        self._is_protected = args.deletion_protection
         self._has_nodes = any(one.runs_daemon_sets and not one.is_empty for one in args.computes())
         for step in self._steps:
             if step.recipe.phase == "before-nodes":
@@ -55,6 +57,9 @@ class Cluster(pulumi.ComponentResource):
         all_pools = [*filter(None, [site.api_gate]), *(resource for ready in pools.values() for resource in ready)]
         for addon in self.addons.values():
             addon.add_gates(all_pools, daemon_sets=self._has_nodes)
+        if site.is_reachable:
+            # Also with no add-on: a provider that has left the program deletes the last one with stored credentials.
+            _ = site.provider
 
         after_nodes = [step for step in self._steps if step.recipe.phase == "after-nodes"]
         for step in after_nodes:
@@ -64,19 +69,22 @@ class Cluster(pulumi.ComponentResource):
         servants = [
             made for step in self._steps if step.precedes_teardown_gate for made in self._ready(step.recipe.name)
         ]
-        fence = [self._teardown_gate(teardown, [*all_pools, *servants])] if teardown else [*all_pools, *servants]
+        running = [*all_pools, *servants]
+        # The gates have no edge to these, so whatever follows the gates takes its own.
+        fence = [*running, *(self._teardown_gates(teardown, running) if teardown else ())]
         for step in after_nodes:
             if step.follows_teardown_gate:
                 self._add(step, fence)
 
         # All pools, or a destroy would remove one beside the workloads on it.
-        self.ready = [*all_pools, *fence, *(made for addon in self.addons.values() for made in addon.ready)]
+        self.ready = [*fence, *(made for addon in self.addons.values() for made in addon.ready)]
         self.access = site.access.after(self.ready)
         self.kubeconfig = pulumi.Output.secret(after(kubeconfig, self.ready))
         self.endpoint = after(endpoint, self.ready)
         self.provider = k8s.Provider(
             name, kubeconfig=site.kubeconfig, cluster_identifier=site.identifier, opts=child_of(self, *self.ready)
         )
+        add_protection_gate(self, self._is_protected)
         self.outputs = {"kubeconfig": self.kubeconfig, "endpoint": self.endpoint, **outputs}
         self.register_outputs(self.outputs)
 
@@ -93,18 +101,18 @@ class Cluster(pulumi.ComponentResource):
     def _ready(self, addon: str) -> Resources:
         return self.addons[addon].ready
 
-    def _teardown_gate(self, args: TeardownArgs, wait_for: Resources) -> Gate:
-        condition = {
-            "cluster": self.site.identifier,
-            "holds": ["load balancers"],
-            "deleteOutsideObjects": args.delete_outside_objects,
-            "askCluster": self.site.is_reachable,
-        }
-        return Gate(
-            f"{self.pulumi_resource_name}-teardown",
-            kind="teardown",
-            condition=condition,
-            access=self.site.access.data,
-            timeout=args.timeout or self.site.gate_timeout,
-            opts=child_of(self, *wait_for),
+    def _teardown_gates(self, args: TeardownArgs, wait_for: Resources) -> Resources:
+        site = self.site
+        has_balancers = bool(site.cloud_resource) or any(step.recipe.provides == "balancers" for step in self._steps)
+        # With no balancers it is idle, not left out: a gate that leaves the program is deleted, and so runs.
+        gate = TeardownGate(
+            self,
+            identifier=site.identifier,
+            kubeconfig=site.kubeconfig,
+            access=site.access.data,
+            asks_cluster=site.is_reachable and has_balancers,
+            deletes_outside_objects=args.delete_outside_objects,
+            timeout=args.timeout or site.gate_timeout,
+            wait_for=wait_for,
         )
+        return [gate, gate.record(site.cloud_resource or self)] if has_balancers else [gate]

@@ -1,5 +1,6 @@
 """The teardown gate and its record, with edges such that the gate acts only when its cluster goes."""
 
+import asyncio
 import secrets
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 import pulumi
 from pulumi.resource import DependencyResource
 
-from firstup.edges import Resources, after
+from firstup.edges import Resources
 from firstup.gates.probes import Job
 from firstup.gates.resource import Gate
 
@@ -36,8 +37,8 @@ class TeardownGate(Gate):
         wait_for: Resources,
     ) -> None:
         self._cluster, self._asks_cluster, self._timeout = cluster, asks_cluster, timeout
-        late_access = _without_edges(after(access, wait_for))
-        self._access = pulumi.Output.all(late_access, kubeconfig).apply(lambda both: both[0])
+        late_access = _without_edges(pulumi.Output.all(access, *(resource.urn for resource in wait_for)))
+        self._access = pulumi.Output.all(late_access, kubeconfig).apply(lambda both: both[0][0])
         # Given the component itself, the SDK would put an edge to each of its children in its place.
         component = _without_edges(cluster.urn.apply(lambda urn: [DependencyResource(urn)]))
         super().__init__(
@@ -81,5 +82,5 @@ def with_id(job: Job) -> dict[str, Any]:
 
 def _without_edges(value: pulumi.Output[T]) -> pulumi.Output[T]:
     """The same value, as late, but whatever takes it does not depend on the resources that it came from."""
-    future: Any = value.future(with_unknowns=True)
-    return pulumi.Output(set(), future, value.is_known(), value.is_secret())
+    parts: list[Any] = [value.future(with_unknowns=True), value.is_known(), value.is_secret()]
+    return pulumi.Output(set(), *map(asyncio.ensure_future, parts))

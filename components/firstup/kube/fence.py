@@ -11,7 +11,8 @@ _FENCED = {
     "gateway.networking.k8s.io": ["gateways"],
     "karpenter.sh": ["nodepools"],
 }
-_MESSAGE = f"This cluster is being destroyed. To undo: kubectl delete validatingadmissionpolicybinding {_NAME}"
+REMOVE_COMMAND = f"kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy {_NAME}"
+_MESSAGE = f"This cluster is being destroyed. To keep it, run `pulumi up`, or: {REMOVE_COMMAND}"
 
 
 def raise_fence(client: KubeClient) -> bool:
@@ -32,11 +33,31 @@ def raise_fence(client: KubeClient) -> bool:
     client.create_if_absent(
         f"{ADMISSION_API}/validatingadmissionpolicybindings", {"metadata": {"name": _NAME}, "spec": binding}
     )
+    fault = _try_balancer(client)
+    if fault and "denied" not in fault.detail:
+        raise fault
+    return fault is not None
+
+
+class FenceRemoval:
+    """Each call deletes the policy if it is there, and tells whether the API server has stopped enforcing it."""
+
+    def __init__(self) -> None:
+        self._was_there = False
+
+    def __call__(self, client: KubeClient) -> bool:
+        for plural in ("validatingadmissionpolicybindings", "validatingadmissionpolicies"):
+            if client.find(path := f"{ADMISSION_API}/{plural}/{_NAME}"):
+                self._was_there = True
+                client.delete(path)
+        fault = _try_balancer(client) if self._was_there else None
+        return not (fault and f"'{_NAME}'" in fault.detail)
+
+
+def _try_balancer(client: KubeClient) -> ApiFault | None:
     sample = {"metadata": {"generateName": f"{_NAME}-"}, "spec": {"type": "LoadBalancer", "ports": [{"port": 80}]}}
     try:
         client.send("POST", "/api/v1/namespaces/default/services", sample, dryRun="All")
     except ApiFault as fault:
-        if "denied" not in fault.detail:
-            raise
-        return True
-    return False
+        return fault
+    return None

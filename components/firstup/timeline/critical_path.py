@@ -34,15 +34,21 @@ def critical_path(spans: Sequence[Span], state: Mapping[str, Any] | None) -> tup
 
 
 def _edges(state: Mapping[str, Any]) -> dict[str, list[str]]:
-    return {
-        resource["urn"]: [
-            *(resource.get("dependencies") or ()),
-            resource.get("parent") or "",
-            (resource.get("provider") or "").rpartition("::")[0],
-        ]
-        for resource in (state.get("deployment") or {}).get("resources") or ()
-        if not resource.get("delete")
-    }
+    """A dependency on a component, such as the teardown gate's, is one on all that was in it by then."""
+    edges: dict[str, list[str]] = {}
+    inside: dict[str, list[str]] = {}
+    around: dict[str, list[str]] = {}
+    for resource in (state.get("deployment") or {}).get("resources") or ():
+        if resource.get("delete"):
+            continue
+        urn, needs = resource["urn"], resource.get("dependencies") or ()
+        parent, provider = resource.get("parent") or "", (resource.get("provider") or "").rpartition("::")[0]
+        edges[urn] = [*needs, *(child for need in needs for child in inside.get(need, ())), parent, provider]
+        for component in around.get(parent, ()):
+            inside[component].append(urn)
+        if not resource.get("custom"):
+            inside[urn], around[urn] = [], [*around.get(parent, ()), urn]
+    return edges
 
 
 def _reachable(urn: str, edges: Mapping[str, list[str]]) -> set[str]:

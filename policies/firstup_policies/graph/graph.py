@@ -9,7 +9,7 @@ from typing import Any
 from firstup_policies.errors import InputError
 from firstup_policies.graph.order import CycleError, close, mask_of
 from firstup_policies.graph.resource import Resource
-from firstup_policies.graph.tokens import CURRENT_TOKENS
+from firstup_policies.graph.tokens import CURRENT_TOKENS, GATE
 
 CONTENTS = "contents"
 """The type of a stand-in node that comes after everything inside a component."""
@@ -114,12 +114,15 @@ class Graph:
         A child that itself comes after such an edge was added later by the caller, and is left out.
         """
         for component, resources in waiters.items():
-            contents = Resource(component.urn, CONTENTS, {})
             late, own = mask_of(resources), set(resources)
-            contents.edges = [r for r in self.inside(component) if not r.upstream & late and r not in own]
-            nodes.append(contents)
+            earlier = [r for r in self.inside(component) if not r.upstream & late and r not in own]
+            contents, ready_pools = Resource(component.urn, CONTENTS, {}), Resource(component.urn, CONTENTS, {})
+            contents.edges, ready_pools.edges = earlier, [r for r in earlier if _is_gate(r, "nodes")]
+            nodes += (contents, ready_pools)
             for resource in resources:
-                resource.edges.append(contents)
+                # firstup registers this gate once the pools are ready, and not after the rest of its cluster.
+                is_teardown = _is_gate(resource, "teardown") and resource.parent is component
+                resource.edges.append(ready_pools if is_teardown else contents)
         while True:
             try:
                 return close(nodes)
@@ -127,6 +130,10 @@ class Graph:
                 for node, edge in pairwise([*cycle.members, cycle.members[0]]):
                     if node.type == CONTENTS:
                         node.edges.remove(edge)
+
+
+def _is_gate(resource: Resource, kind: str) -> bool:
+    return resource.type == GATE and resource.text("kind") == kind
 
 
 def _cycle_error(members: list[Resource]) -> InputError:

@@ -1,5 +1,7 @@
 """Deprecated and twin type tokens. The graph knows each resource by its current one."""
 
+GATE = "pulumi-python:dynamic/firstup:Gate"
+
 _BALANCER_TYPES = (
     "loadBalancer:LoadBalancer",
     "listener:Listener",

@@ -1,5 +1,7 @@
 """The type tokens that rules look for."""
 
+from firstup_policies.graph import tokens
+
 EKS_CLUSTER = "aws:eks/cluster:Cluster"
 NODE_GROUP = "aws:eks/nodeGroup:NodeGroup"
 FARGATE_PROFILE = "aws:eks/fargateProfile:FargateProfile"
@@ -97,5 +99,5 @@ RENDERERS = frozenset(
 REMOTE_COMMAND = "command:remote:Command"
 LOCAL_COMMAND = "command:local:Command"
 COMMANDS = (REMOTE_COMMAND, LOCAL_COMMAND)
-GATE = "pulumi-python:dynamic/firstup:Gate"
+GATE = tokens.GATE
 STACK_REFERENCE = "pulumi:pulumi:StackReference"

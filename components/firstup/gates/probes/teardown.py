@@ -1,17 +1,25 @@
 """Waits, on destroy, until the load balancers and nodes that a cluster made for itself are gone."""
 
 import contextlib
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from firstup.gates.loop import Check
+from firstup.gates.loop import KUBERNETES, Check, Clock, wait_until
 from firstup.gates.probes import Job
 from firstup.gates.probes.kubernetes import GONE_IS_DONE, asking
+from firstup.gates.probes.teardown_record import is_armed
 from firstup.gates.status import Ready, Status, Waiting
 from firstup.gates.status.objects import is_leaving
-from firstup.gates.status.teardown import holders_status, holds_cloud_resources, lingering_status, surviving_volumes
+from firstup.gates.status.teardown import (
+    STILL_FENCED,
+    holders_status,
+    holds_cloud_resources,
+    lingering_status,
+    surviving_volumes,
+)
 from firstup.kube.client import Json, KubeClient
-from firstup.kube.fence import raise_fence
+from firstup.kube.fence import REMOVE_COMMAND, FenceRemoval, raise_fence
 from firstup.kube.objects import Ref
 from firstup.optional import load
 
@@ -28,22 +36,52 @@ _HOLDERS = (
     ("karpenter.sh", "NodeClaim"),
 )
 _GRACE_SECONDS = 10
+_REMOVAL_SECONDS = 30
+_CLUSTER_STAYS = Ready("the cluster stays, so its load balancers do too")
 
 
 @contextlib.contextmanager
 def probe(job: Job) -> Iterator[Check]:
-    cloud_checks = [load(target)(job.access[key]) for key, target in _CLOUD_CHECKS.items() if key in job.access]
-    with asking(job, _Observer(job), GONE_IS_DONE) as cluster_check:
-        checks = [cluster_check, *cloud_checks] if job.condition["askCluster"] else cloud_checks
+    observer, in_cloud = _Observer(job), cloud_checks(job)
+    status: Status = Waiting("not yet asked")
+    with asking(job, observer, GONE_IS_DONE) as in_cluster:
 
         def check() -> Status:
-            status: Status = Ready("nothing to wait for")
-            for step in checks:
-                if not isinstance(status := step(), Ready):
-                    break
+            nonlocal status
+            seen = in_cluster() if job.condition["askCluster"] else Ready("the Kubernetes API is not asked")
+            status = first_unready(in_cloud) if isinstance(seen, Ready) and seen is not _CLUSTER_STAYS else seen
             return status
 
-        yield check
+        try:
+            yield check
+        finally:
+            # Once the gate has passed, the policy keeps new balancers away until the cluster is gone.
+            if not isinstance(status, Ready) and observer.stop():
+                _remove_fence(job)
+
+
+def cloud_checks(job: Job) -> list[Check]:
+    return [load(target)(job.access[key]) for key, target in _CLOUD_CHECKS.items() if key in job.access]
+
+
+def first_unready(checks: Sequence[Check]) -> Status:
+    status: Status = Ready("nothing to wait for")
+    for check in checks:
+        if not isinstance(status := check(), Ready):
+            break
+    return status
+
+
+def _remove_fence(job: Job) -> None:
+    remove = FenceRemoval()
+    with asking(job, lambda client: Ready("removed") if remove(client) else STILL_FENCED, GONE_IS_DONE) as check:
+        # On a clock of its own, which Ctrl-C has not stopped.
+        last = wait_until(check, timeout=_REMOVAL_SECONDS, pace=KUBERNETES, report=lambda _: None, clock=Clock()).last
+    if not isinstance(last, Ready):
+        job.warn(
+            f"The policy that refuses new load balancers may still be in force: {last.seen}. "
+            f"The next `pulumi up` removes it, as does: {REMOVE_COMMAND}"
+        )
 
 
 class _Observer:
@@ -51,15 +89,28 @@ class _Observer:
         self._job = job
         self._deletes = job.condition["deleteOutsideObjects"]
         self._grace_ends = time.monotonic() + _GRACE_SECONDS
-        self._is_fenced = False
+        self._is_armed = self._may_be_fenced = self._is_fenced = self._is_stopped = False
         self._named_volumes = False
+        self._fencing = threading.Lock()
+
+    def stop(self) -> bool:
+        """Whether the policy may be there. A look that the loop has given up on cannot install it after this."""
+        with self._fencing:
+            self._is_stopped = True
+            return self._may_be_fenced
 
     def __call__(self, client: KubeClient) -> Status:
+        self._is_armed = self._is_armed or is_armed(client, self._job)
+        if not self._is_armed:
+            return _CLUSTER_STAYS
         if self._deletes and not self._is_fenced:
-            self._is_fenced = raise_fence(client)
+            with self._fencing:
+                if not self._is_stopped:
+                    self._may_be_fenced = True
+                    self._is_fenced = raise_fence(client)
             if not self._is_fenced:
                 return Waiting("the API does not yet refuse new load balancers", advice="Check the control plane.")
-        holders = _find_holders(client)
+        holders = find_holders(client)
         if self._deletes and holders:
             _delete(client, holders)
             return lingering_status(holders)
@@ -70,7 +121,7 @@ class _Observer:
         return holders_status(holders, may_still_go=time.monotonic() < self._grace_ends)
 
 
-def _find_holders(client: KubeClient) -> dict[Ref, Json]:
+def find_holders(client: KubeClient) -> dict[Ref, Json]:
     return {
         Ref(group, kind, item["metadata"].get("namespace", ""), item["metadata"]["name"]): item
         for group, kind in _HOLDERS

@@ -1,15 +1,23 @@
 """What still holds cloud resources that would outlive a cluster, and block the deletion of its network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from firstup.gates.status import Failed, Ready, Status, Waiting
 from firstup.gates.status.objects import Object, is_leaving
 from firstup.gates.status.words import count, some
-from firstup.kube.objects import Ref
+from firstup.kube.objects import HELM_RELEASE, Ref
 
 _MOST_NAMED = 30
 _BALANCER_FINALIZERS = ("ingress.k8s.aws/", "ingress.eks.amazonaws.com/", "gateway.k8s.aws/", "load-balancer-cleanup")
 _SERVICE_FINALIZERS = ("service.k8s.aws/", "service.eks.amazonaws.com/")
+# By the API group of a GitOps tool's objects, the label or annotation on what it deletes along with them.
+_GITOPS_MARKS = {
+    "argoproj.io": ("argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "app.kubernetes.io/instance"),
+    "kustomize.toolkit.fluxcd.io": ("kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"),
+    "helm.toolkit.fluxcd.io": ("helm.toolkit.fluxcd.io/name",),
+}
+
+STILL_FENCED = Waiting("the API still refuses new load balancers", advice="Check the control plane.")
 
 
 def holds_cloud_resources(kind: str, item: Object) -> bool:
@@ -34,11 +42,36 @@ def holders_status(holders: Mapping[Ref, Object], *, may_still_go: bool) -> Stat
     staying = [ref.title for ref, item in holders.items() if not is_leaving(item) and ref.kind != "NodeClaim"]
     if not staying:
         return lingering_status(holders)
-    return (Waiting if may_still_go else Failed)(
-        f"{count(len(staying), 'object')} from outside this stack would leave cloud resources behind: "
-        + some(staying, _MOST_NAMED),
-        "Their load balancers or nodes would outlive the cluster and block the deletion of its network. "
-        "No node has been removed.",
+    return (Waiting if may_still_go else Failed)(*_held_from_outside(staying, "No node has been removed."))
+
+
+def goes_with(item: Object | None, leaving: Collection[Ref]) -> bool:
+    """Whether `item` is gone, or may go once `leaving` is deleted. What is in doubt is left to the teardown gate."""
+    if item is None or is_leaving(item):
+        return True
+    ref, metadata = Ref.of(item), item["metadata"]
+    marks = {**(metadata.get("labels") or {}), **(metadata.get("annotations") or {})}
+    release = Ref(*HELM_RELEASE, *(marks.get(f"meta.helm.sh/release-{part}", "") for part in ("namespace", "name")))
+    return (
+        ref in leaving
+        or Ref("", "Namespace", "", ref.namespace) in leaving
+        or (release in leaving and marks.get("helm.sh/resource-policy") != "keep")
+        or any(mark in marks for other in leaving for mark in _GITOPS_MARKS.get(other.group, ()))
+    )
+
+
+def outside_status(outside: Sequence[Ref]) -> Status:
+    """The verdict before a destroy has begun."""
+    if not outside:
+        return Ready("no object from outside this stack holds a load balancer")
+    return Failed(*_held_from_outside([ref.title for ref in outside], "Nothing has been deleted."))
+
+
+def _held_from_outside(titles: Sequence[str], so_far: str) -> tuple[str, str, str]:
+    return (
+        f"{count(len(titles), 'object')} from outside this stack would leave cloud resources behind: "
+        + some(titles, _MOST_NAMED),
+        f"Their load balancers or nodes would outlive the cluster and block the deletion of its network. {so_far}",
         "Delete them or, for a throw-away cluster, set teardown.delete_outside_objects and run `pulumi up`.",
     )
 
