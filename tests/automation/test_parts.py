@@ -1,5 +1,6 @@
 """What needs no engine."""
 
+import asyncio
 import pickle
 import sys
 import threading
@@ -13,7 +14,7 @@ from pydantic import SecretStr
 
 import firstup
 from firstup import automation, timeline
-from firstup.automation import Diagnostic, Stack, operations
+from firstup.automation import AsyncStack, Diagnostic, Stack, operations
 from firstup.automation.engine import Engine
 from firstup.automation.failures import failure
 from firstup.automation.sdk_threads import mend_sdk
@@ -92,6 +93,16 @@ def test_a_gates_failure_is_read_back_from_its_text(outcome):
     )
 
 
+def test_a_gate_that_refuses_while_another_resource_is_planned_is_named():
+    said = [Diagnostic("error", "firstup.errors.GateError: shop-backstop: Changing it loses data.", urn("net"))]
+    error = failure("dev", "", said)
+    assert (type(error), error.gate, error.observation) == (
+        firstup.GateError,
+        "shop-backstop",
+        "Changing it loses data",
+    )
+
+
 def test_a_providers_failure_names_its_resource_and_outranks_a_later_gate():
     said = [Diagnostic("error", "quota", urn("net")), Diagnostic("error", "GateError: gate: failed: x.", urn("gate"))]
     error = failure("dev", "", said)
@@ -162,3 +173,16 @@ def test_no_variable_makes_the_engine_go_on_past_a_failed_gate(tmp_path, monkeyp
     given = {"PATH": str(tmp_path), "PULUMI_OPTION_CONTINUE_ON_ERROR": "true", "KEPT": "1"}
     variables = Engine(tmp_path, given, threading.Event()).run(["up"]).stdout
     assert ("KEPT" in variables, "CONTINUE_ON_ERROR" in variables) == (True, False)
+
+
+@pytest.mark.parametrize("kind", [Stack, AsyncStack])
+@pytest.mark.parametrize("operation", ["preview", "up", "refresh", "destroy"])
+def test_a_variable_given_to_one_operation_reaches_its_engine_and_no_other(kind, operation, tmp_path):
+    (tmp_path / "pulumi").write_text('#!/bin/sh\necho "saw $ALWAYS/$ONCE." >&2\nexit 1\n')
+    (tmp_path / "pulumi").chmod(0o755)
+    method = getattr(kind("dev", lambda: None, project="test", env={"ALWAYS": "a"}), operation)
+    call = method if kind is Stack else lambda **options: asyncio.run(method(**options))
+    with pytest.raises(firstup.EngineError, match=r"saw a/b\."):
+        call(env={"ONCE": "b"})
+    with pytest.raises(firstup.EngineError, match=r"saw a/\."):
+        call()

@@ -10,7 +10,7 @@ from inspect import isawaitable
 from typing import TypeVar
 
 from firstup.automation import operations
-from firstup.automation.definition import Definition
+from firstup.automation.definition import Definition, Env, with_env
 from firstup.automation.events import Event, OnEvent
 from firstup.automation.result import Result
 from firstup.errors import LockError
@@ -25,17 +25,25 @@ class AsyncStack(Definition):
     its state and released its lock.
     """
 
-    async def preview(self, *, on_event: OnEvent | None = None) -> Result:
-        return await _in_thread(functools.partial(operations.preview, self, on_event=_on_loop(on_event)))
+    async def preview(self, *, env: Env | None = None, on_event: OnEvent | None = None) -> Result:
+        return await _in_thread(functools.partial(operations.preview, with_env(self, env), on_event=_on_loop(on_event)))
 
-    async def up(self, *, on_event: OnEvent | None = None) -> Result:
-        return await _in_thread(functools.partial(operations.up, self, on_event=_on_loop(on_event)))
+    async def up(self, *, env: Env | None = None, on_event: OnEvent | None = None) -> Result:
+        return await _in_thread(functools.partial(operations.up, with_env(self, env), on_event=_on_loop(on_event)))
 
-    async def refresh(self, *, on_event: OnEvent | None = None) -> Result:
-        return await _in_thread(functools.partial(operations.refresh, self, on_event=_on_loop(on_event)))
+    async def refresh(self, *, env: Env | None = None, on_event: OnEvent | None = None) -> Result:
+        return await _in_thread(functools.partial(operations.refresh, with_env(self, env), on_event=_on_loop(on_event)))
 
-    async def destroy(self, *, remove: bool = False, on_event: OnEvent | None = None) -> Result:
-        return await _in_thread(functools.partial(operations.destroy, self, on_event=_on_loop(on_event), remove=remove))
+    async def destroy(
+        self,
+        *,
+        remove: bool = False,
+        check_outside_objects: bool = True,
+        env: Env | None = None,
+        on_event: OnEvent | None = None,
+    ) -> Result:
+        destroy = functools.partial(operations.destroy, remove=remove, check_outside_objects=check_outside_objects)
+        return await _in_thread(functools.partial(destroy, with_env(self, env), on_event=_on_loop(on_event)))
 
     async def unlock(self) -> None:
         await _in_thread(functools.partial(operations.unlock, self))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import pulumi
@@ -15,6 +15,7 @@ from firstup.project import NAME, NAME_RULE
 from firstup.stack import cluster_from_description, read_description
 
 Program = Callable[[], object] | Mapping[str, Any]
+Env = Mapping[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,15 @@ class Definition:
                 raise ConfigError.at(f"env.{key}", "must be a string.")
         plain_config(self)
         policy_config(self)
+
+
+def with_env(stack: Definition, env: Env | None) -> Definition:
+    """The stack for one operation, which has more variables."""
+    if not env:
+        return stack
+    # Not `replace`, which would call the constructor of the caller's own subclass.
+    given = {one.name: getattr(stack, one.name) for one in fields(Definition)}
+    return Definition(**{**given, "env": {**stack.env, **env}})
 
 
 def plain_config(stack: Definition) -> dict[str, Any]:

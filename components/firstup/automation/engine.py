@@ -45,11 +45,18 @@ class Engine:
             self._env.pop(name, None)
 
     def run(self, words: Sequence[str], *, hear: Callable[[Any], None] | None = None, stdin: str = "") -> Exit:
+        return self._run(["pulumi", "--non-interactive", "--color=never", *words], self._folder, hear, stdin)
+
+    def run_python(self, module: str, stdin: str) -> Exit:
+        """Run a module with the environment and the folder that the engine gives gates, and so their credentials."""
+        return self._run([sys.executable, "-P", "-m", module], Path.cwd(), None, stdin)
+
+    def _run(self, words: Sequence[str], folder: Path, hear: Callable[[Any], None] | None, stdin: str) -> Exit:
         """Never leaves the process behind: on any exception it is interrupted, and has saved its state on return."""
         if self._stop.is_set():
             raise EngineError("The operation was cancelled.")
         with tempfile.NamedTemporaryFile(dir=self._folder) as log:
-            process = self._start([*words, f"--event-log={log.name}"] if hear else words)
+            process = self._start([*words, f"--event-log={log.name}"] if hear else words, folder)
             # Through pipes, since an export holds secrets that must not reach the disk.
             streams: list[str] = []
             reader = threading.Thread(target=lambda: streams.extend(process.communicate(stdin)))
@@ -75,11 +82,11 @@ class Engine:
                 process.wait()
                 reader.join()
 
-    def _start(self, words: Sequence[str]) -> subprocess.Popen[str]:
+    def _start(self, words: Sequence[str], folder: Path) -> subprocess.Popen[str]:
         try:
             return subprocess.Popen(
-                ["pulumi", "--non-interactive", "--color=never", *words],
-                cwd=self._folder,
+                words,
+                cwd=folder,
                 env=self._env,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -9,6 +9,7 @@ from firstup.timeline import Timeline
 
 _LOCKED = ("the stack is currently locked by", "[409] Conflict: Another update is currently in progress")
 _CLOSING_WORDS = re.compile(r"(update|preview|refresh|destroy) failed")
+_FROM_GATE = "GateError: "
 # As `Outcome.explain` writes it.
 _VERDICT = re.compile(r"(failed|(not ready|cancelled) after [^:]+): ")
 
@@ -22,8 +23,12 @@ def failure(
         return LockError(f"{stack}: {stderr}\nWait for that run to end. If it is dead, call `unlock()`.")
     causes = [error for error in errors if not _CLOSING_WORDS.fullmatch(error.message)]
     message = "\n".join(dict.fromkeys(map(_explain, causes)))
-    if causes and (gate := gate_of(causes[0].urn)) and "GateError: " in causes[0].message:
-        first_line = _explain(causes[0]).removeprefix(f"{gate}: ").partition("\n")[0]
+    if causes and _FROM_GATE in causes[0].message:
+        said, gate = _explain(causes[0]), gate_of(causes[0].urn)
+        # A gate that refuses in its diff is asked while the engine plans another resource, whose URN the error has.
+        if not (gate and said.startswith(gate)):
+            gate = said.partition(": ")[0]
+        first_line = said.removeprefix(f"{gate}: ").partition("\n")[0]
         observation = first_line[verdict.end() :] if (verdict := _VERDICT.match(first_line)) else first_line
         return GateError(message, gate=gate, observation=observation.removesuffix("."), timeline=timeline)
     said = message or stderr or "Pulumi ended without saying why. It may have been killed."
@@ -31,8 +36,8 @@ def failure(
 
 
 def _explain(error: Diagnostic) -> str:
-    if gate_of(error.urn) and "GateError: " in error.message:
-        return error.message.partition("GateError: ")[2]
+    if _FROM_GATE in error.message:
+        return error.message.partition(_FROM_GATE)[2]
     # The engine repeats a program's error behind these words.
     message = error.message.removeprefix("an unhandled error occurred: ")
     return f"{error.urn.split('::', 3)[-1]}: {message}" if error.urn else message

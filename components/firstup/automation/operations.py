@@ -7,9 +7,11 @@ from collections.abc import Callable
 import firstup_policies
 from firstup.automation.definition import Definition, function_of, policy_config
 from firstup.automation.events import Diagnostic, OnEvent, Progress
+from firstup.automation.outside_objects import require_no_outside_objects
 from firstup.automation.result import Result
 from firstup.automation.state import State
 from firstup.automation.workspace import Workspace
+from firstup.clusters.protection import PROTECTION_SUFFIX
 from firstup.errors import ConfigError, EngineError, PolicyError
 from firstup_policies import Finding
 
@@ -44,12 +46,18 @@ def refresh(stack: Definition, stop: threading.Event, on_event: OnEvent | None) 
         return _result(workspace.state(), progress)
 
 
-def destroy(stack: Definition, stop: threading.Event, on_event: OnEvent | None, *, remove: bool) -> Result:
+def destroy(
+    stack: Definition, stop: threading.Event, on_event: OnEvent | None, *, remove: bool, check_outside_objects: bool
+) -> Result:
     progress = Progress(on_event)
     with Workspace.scratch(stack, stop) as workspace:
         if (state := workspace.state()) is None:
             return _result(None, progress)
         workspace.prepare(state)
+        # A protected resource and the teardown gate would each stop the destroy only after the workloads had gone.
+        _preview_destroy(workspace)
+        if check_outside_objects:
+            require_no_outside_objects(stack, state, workspace.engine)
         workspace.deploy("destroy", *_AT_ONCE, progress=progress)
         # The stack is the only record of what may have been left behind.
         if remove and not state.unaccounted:
@@ -73,6 +81,16 @@ def require_unused(stack: Definition, stop: threading.Event) -> None:
         if (state := workspace.state()) and state.resources:
             advice = "Choose another name, or call `destroy()` first."
             raise ConfigError.at("name", f"{stack.name} has resources, which `ephemeral` would destroy. {advice}")
+
+
+def _preview_destroy(workspace: Workspace) -> None:
+    try:
+        workspace.deploy("destroy", "--preview-only", progress=Progress(None))
+    except EngineError as error:
+        advice = "Nothing has been deleted."
+        if PROTECTION_SUFFIX in str(error):
+            advice += " To destroy the cluster, set `deletion_protection` to false and call `up()` first."
+        raise EngineError(f"{error}\n{advice}", urns=error.urns, timeline=error.timeline) from None
 
 
 def _check_order(

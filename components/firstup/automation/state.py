@@ -26,6 +26,11 @@ class State:
         root = next((one for one in self.resources if one["type"] == _ROOT_TYPE and not one.get("parent")), {})
         return {name: _conceal(value) for name, value in (root.get("outputs") or {}).items()}
 
+    def gates(self, kind: str) -> list[dict[str, Any]]:
+        """The stored inputs of the gates of that kind which a destroy would run, with their secrets in the clear."""
+        stored = (one for one in self.resources if gate_of(one["urn"]) and not one.get("retainOnDelete"))
+        return [props for one in stored if (props := revealed(one.get("outputs") or {})).get("kind") == kind]
+
     @property
     def unaccounted(self) -> tuple[str, ...]:
         """A gate that was cut short leaves nothing of its own in the cloud."""
@@ -43,6 +48,16 @@ class State:
 
     def _part(self, key: str) -> Any:
         return (self.export.get("deployment") or {}).get(key)
+
+
+def revealed(value: Any) -> Any:
+    if isinstance(value, list):
+        return [revealed(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get(_SIGNATURE_KEY) == _SECRET_SIGNATURE:
+        return revealed(json.loads(value["plaintext"]))
+    return {key: revealed(item) for key, item in value.items()}
 
 
 def _conceal(value: Any) -> Any:

@@ -27,7 +27,7 @@ class Workspace:
         self._stack = stack
         self._folder = folder
         self._flag = f"--stack={stack.name}"
-        self._engine = Engine(
+        self.engine = Engine(
             folder, {**stack.env, **({"PULUMI_BACKEND_URL": stack.backend} if stack.backend else {})}, stop
         )
         # With `main`, a relative path means to the providers what it means to the program.
@@ -43,7 +43,7 @@ class Workspace:
 
     def state(self) -> State | None:
         """None if the backend has no such stack."""
-        done = self._engine.run(["stack", "export", "--show-secrets", self._flag])
+        done = self.engine.run(["stack", "export", "--show-secrets", self._flag])
         if done.status and _NO_SUCH_STACK.search(done.stderr):
             return None
         if done.status:
@@ -64,7 +64,7 @@ class Workspace:
                 self.command("config", "set", "--secret", key, stdin=f"{value.get_secret_value()}\n")
 
     def command(self, *words: str, stdin: str = "") -> None:
-        done = self._engine.run([*words, self._flag], stdin=stdin)
+        done = self.engine.run([*words, self._flag], stdin=stdin)
         if done.status:
             raise failure(self._stack.name, done.stderr)
 
@@ -74,7 +74,7 @@ class Workspace:
         parallel = [f"--parallel={self._stack.parallel}"] if self._stack.parallel else []
         with contextlib.ExitStack() as running:
             client = running.enter_context(inline.serving()) if inline else []
-            done = self._engine.run([*words, self._flag, *parallel, *client], hear=progress.hear)
+            done = self.engine.run([*words, self._flag, *parallel, *client], hear=progress.hear)
         if not done.status:
             return done.stdout
         raised = inline.error if inline else None

@@ -1,0 +1,70 @@
+"""The teardown gate's question, asked before a destroy: which load balancers will the stack's own deletes leave?
+
+As a program, it reads a stored teardown gate and the objects that the destroy deletes, and prints a refusal or null.
+"""
+
+import json
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from firstup.gates.loop import CLOUD_API, Clock, wait_until
+from firstup.gates.probes import Job
+from firstup.gates.probes.kubernetes import GONE_IS_DONE, asking
+from firstup.gates.probes.teardown import cloud_checks, find_holders, first_unready
+from firstup.gates.skipping import skipped_names
+from firstup.gates.status import Ready, Status
+from firstup.gates.status.teardown import goes_with, outside_status
+from firstup.kube.client import Json, KubeClient
+from firstup.kube.objects import Ref
+from firstup.untrusted import printable
+
+
+def refusal(gate: Mapping[str, Any], leaving: Collection[Ref]) -> dict[str, str] | None:
+    if gate["name"] in skipped_names():
+        return None
+    job = Job(gate["condition"], gate["access"])
+    # The cloud cannot say whose a balancer is, so its word counts only if the stack has no object that may hold one.
+    in_cloud = [] if job.condition["askCluster"] or leaving else cloud_checks(job)
+    with asking(job, lambda client: _observe(client, leaving), GONE_IS_DONE) as in_cluster:
+        checks = [in_cluster] if job.condition["askCluster"] else in_cloud
+        outcome = wait_until(
+            lambda: first_unready(checks), timeout=gate["timeout"], pace=CLOUD_API, report=lambda _: None, clock=Clock()
+        )
+    if isinstance(outcome.last, Ready):
+        return None
+    message = f"{outcome.explain(gate['name'], None)} Then call `destroy()` again."
+    return {"message": printable(message), "observation": printable(outcome.last.seen)}
+
+
+def _observe(client: KubeClient, leaving: Collection[Ref]) -> Status:
+    return outside_status(
+        [
+            ref
+            for ref, item in find_holders(client).items()
+            # Karpenter removes a claim with its node pool.
+            if ref.kind != "NodeClaim"
+            and not any(goes_with(one, leaving) for one in _with_owners(client, _typed(ref, item), set()))
+        ]
+    )
+
+
+def _typed(ref: Ref, item: Json) -> Json:
+    """The items of a list of built-in objects lack their kind."""
+    return {"apiVersion": f"{ref.group}/v1".lstrip("/"), "kind": ref.kind, **item}
+
+
+def _with_owners(client: KubeClient, item: Json, seen: set[str]) -> Iterator[Json | None]:
+    """The object, its owners, and theirs. None stands for an owner that is gone."""
+    yield item
+    for owner in item["metadata"].get("ownerReferences") or []:
+        if owner["uid"] not in seen:
+            seen.add(owner["uid"])
+            collection = client.collection(owner["apiVersion"], owner["kind"], item["metadata"].get("namespace"))
+            found = client.find(f"{collection}/{owner['name']}") if collection else None
+            yield from _with_owners(client, found, seen) if found else [None]
+
+
+if __name__ == "__main__":
+    given = json.load(sys.stdin)
+    json.dump(refusal(given["gate"], {Ref(*parts) for parts in given["leaving"]}), sys.stdout)
