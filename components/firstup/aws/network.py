@@ -6,9 +6,12 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup.aws.identity import identity_of
 from firstup.aws.network_args import AwsNetworkArgs, subnet_cidr
+from firstup.aws.network_keys import LOSS, fixed_keys
 from firstup.edges import child_of
 from firstup.errors import ConfigError
+from firstup.gates.guard import Guard
 from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
@@ -31,6 +34,9 @@ class AwsNetwork(pulumi.ComponentResource):
     """The part of that which the public subnets need."""
     nat_addresses: list[pulumi.Output[str]]
     """From which the private subnets are seen. Empty for an existing VPC."""
+    guard: Guard
+    cluster_name: str | None = None
+    """Of an EKS cluster in this network, through which the guard finds a VPC that it has no record of."""
 
     def __init__(
         self,
@@ -39,19 +45,38 @@ class AwsNetwork(pulumi.ComponentResource):
         opts: pulumi.ResourceOptions | None = None,
         *,
         tags: pulumi.Input[Mapping[str, pulumi.Input[str]]] | None = None,
+        in_cluster: bool = False,
         **fields: Any,
     ) -> None:
+        """With `in_cluster`, the keys are free to change until the cluster that made this calls `guard.arm`."""
         self.args = parse(AwsNetworkArgs, args, fields, where=name)
         super().__init__("firstup:aws:Network", name, None, guarding_tags(opts))
         self._prefix, self._user_tags = name, pulumi.Output.from_input(tags or {})
         self.egress, self.public_routes, self.nat_addresses = [], [], []
+        zones = [] if self.args.is_existing else self.args.zones or self._first_zones()
+        path = "network." if in_cluster else ""
+        keys = {path + key: fixed for key, fixed in fixed_keys(self.args, zones).items()}
+        lookup = None if self.args.is_existing else self._lookup(path)
+        self.guard = Guard(name, self, keys, part="network", loss=LOSS, lookup=lookup)
         if self.args.is_existing:
             self._describe_existing()
         else:
-            self._create()
+            self._create(zones)
+        if not in_cluster:
+            self.guard.arm(self)
         self.register_outputs(
             {"vpcId": self.vpc_id, "subnetIds": self.subnet_ids, "publicSubnetIds": self.public_subnet_ids}
         )
+
+    async def _lookup(self, path: str) -> dict[str, Any]:
+        await self.urn.future()  # By then the program has made the cluster too.
+        where = {
+            "lookup": "eks-network",
+            "identity": identity_of(self),
+            "cluster": self.cluster_name,
+            "keyPrefix": path,
+        }
+        return where if self.cluster_name else {}
 
     def _describe_existing(self) -> None:
         args = self.args
@@ -65,7 +90,7 @@ class AwsNetwork(pulumi.ComponentResource):
                 id=self.subnet_ids[0], opts=pulumi.InvokeOptions(parent=self)
             ).vpc_id
 
-    def _create(self) -> None:
+    def _create(self, zones: Sequence[pulumi.Input[str]]) -> None:
         name = self._prefix
         vpc = aws.ec2.Vpc(
             name,
@@ -74,10 +99,10 @@ class AwsNetwork(pulumi.ComponentResource):
             enable_dns_support=True,
             enable_dns_hostnames=True,
             tags=self._tags(name),
-            opts=child_of(self),
+            opts=self.guard.holding(child_of(self)),
         )
+        self.guard.held.append(vpc)
         self.vpc_id = vpc.id
-        zones = self.args.zones or self._first_zones()
         public = [self._subnet("public", index, zone) for index, zone in enumerate(zones)]
         private = [self._subnet("private", index, zone) for index, zone in enumerate(zones)]
 
@@ -116,15 +141,18 @@ class AwsNetwork(pulumi.ComponentResource):
     def _subnet(self, tier: str, index: int, zone: pulumi.Input[str]) -> aws.ec2.Subnet:
         name, listed = f"{self._prefix}-{tier}-{index}", getattr(self.args, f"{tier.replace('-', '_')}_cidrs")
         default = pulumi.Output.from_input(self.args.cidr).apply(lambda vpc: subnet_cidr(vpc, tier, index))
-        return aws.ec2.Subnet(
+        # A zone that we picked stays, whatever the region lists later.
+        opts = pulumi.ResourceOptions(parent=self, ignore_changes=None if self.args.zones else ["availabilityZone"])
+        subnet = aws.ec2.Subnet(
             name,
             vpc_id=self.vpc_id,
             cidr_block=listed[index] if listed else default,
             availability_zone=zone,
             tags=self._tags(name, _ROLE_TAGS.get(tier)),
-            # A zone that we picked stays, whatever the region lists later.
-            opts=pulumi.ResourceOptions(parent=self, ignore_changes=None if self.args.zones else ["availabilityZone"]),
+            opts=self.guard.holding(opts),
         )
+        self.guard.held.append(subnet)
+        return subnet
 
     def _nat(self, name: str, subnet: aws.ec2.Subnet, gateway: aws.ec2.InternetGateway) -> aws.ec2.NatGateway:
         # A NAT gateway fails in a VPC with no internet gateway, which in turn cannot go while an address is mapped.

@@ -29,7 +29,7 @@ class AwsNetworkArgs(Args):
     """A new VPC or, given `subnet_ids`, an existing one."""
 
     cidr: Input[Annotated[Cidr, AfterValidator(_vpc_sized)]] = DEFAULT_CIDR
-    """The VPC's range, /16 to /22."""
+    """The VPC's range, /16 to /22. A change of any range or zone is refused, since it would replace subnets."""
     zone_count: Annotated[Positive, Field(le=_MOST_ZONES)] | None = None
     """How many of the region's zones to use; 3 if no list says otherwise. EKS fixes a cluster's zones for life."""
     zones: Annotated[list[Input[Zone]], Field(min_length=1, max_length=_MOST_ZONES), Distinct] | None = None

@@ -1,11 +1,13 @@
 """An EKS cluster's access entries, and their policies."""
 
+import re
 from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
 from firstup.aws.roles import partition_of
+from firstup.eks.access_args import AccessEntryArgs
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 
 
@@ -20,8 +22,7 @@ def make_access_entries(
             f"{name}-{key}",
             cluster_name=cluster.name,
             principal_arn=described.principal_arn,
-            kubernetes_groups=described.groups,
-            user_name=described.user_name,
+            **_identity(described),
             type=described.type,
             tags=args.tags,
             opts=alone,
@@ -42,3 +43,16 @@ def make_access_entries(
             )
             grants.append(association)
     return grants
+
+
+def _identity(entry: AccessEntryArgs) -> dict[str, Any]:
+    """Left out, the provider would keep the earlier groups and name, and with them the rights that RBAC gives."""
+    if entry.type != "STANDARD":  # EKS sets both for a node's entry.
+        return {"kubernetes_groups": entry.groups, "user_name": entry.user_name}
+    default_name = pulumi.Output.from_input(entry.principal_arn).apply(_default_user_name)
+    return {"kubernetes_groups": entry.groups or [], "user_name": entry.user_name or default_name}
+
+
+def _default_user_name(principal: str) -> str:
+    """The one that EKS gives: a user's ARN, or that of a role's session, which has no path."""
+    return re.sub(r":iam::(\d+):role/(?:.*/)?(.+)", r":sts::\1:assumed-role/\2/{{SessionName}}", principal)

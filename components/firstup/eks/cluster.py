@@ -54,7 +54,7 @@ class EksCluster(Cluster):
             kubeconfig.require_command(args.kubeconfig, name)
         super().__init__("firstup:eks:Cluster", name, None, opts)
 
-        self.network = network or AwsNetwork(name, args.network, child_of(self), tags=args.tags)
+        self.network = network or AwsNetwork(name, args.network, child_of(self), tags=args.tags, in_cluster=True)
         own_fields = {
             key: getattr(args, key) for key in args.model_fields_set & EksControlPlaneArgs.model_fields.keys()
         }

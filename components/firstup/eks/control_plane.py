@@ -16,12 +16,14 @@ from firstup.edges import after, child_of
 from firstup.eks import kubeconfig
 from firstup.eks.access_entries import make_access_entries
 from firstup.eks.control_plane_args import EksControlPlaneArgs
+from firstup.eks.fixed_keys import OWN_KEY, fixed_keys, key_description
 from firstup.eks.site import EksSite
+from firstup.gates.guard import Guard
 from firstup.gates.kubernetes import ApiGate
 from firstup.gates.resource import Gate
 from firstup.gates.version import kubernetes_version_gate
 from firstup.secret_tags import guarding_tags
-from firstup.spec import parse
+from firstup.spec import known, parse
 
 _LONGEST_NAME = 100
 _AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("Compute", "BlockStorage", "LoadBalancing", "Networking")]
@@ -52,13 +54,21 @@ class EksControlPlane(pulumi.ComponentResource):
         self._args = args = parse(EksControlPlaneArgs, args, fields, where=name)
         if args.endpoint.reachable:
             kubeconfig.require_command(args.kubeconfig, name)
-        super().__init__("firstup:eks:ControlPlane", name, None, guarding_tags(opts))
         self._prefix = name
+        opts = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(transformations=[self._hold_own_roles]))
+        super().__init__("firstup:eks:ControlPlane", name, None, guarding_tags(opts))
         self._vet_identity()
         # With no edge, so that the gates' process starts, or fails, before the control plane is waited for.
         Gate(f"{name}-imports", kind="imports", condition={"cluster": "eks"}, opts=child_of(self))
-        self.network = network or AwsNetwork(name, args.network, child_of(self), tags=args.tags)
-        self.cluster = self._cluster()
+        self.network = network or AwsNetwork(name, args.network, child_of(self), tags=args.tags, in_cluster=True)
+        # Not auto-named, since the log group must carry the name first.
+        derived_name = safe_name(f"{name}-{pulumi.get_stack()}")[:_LONGEST_NAME]
+        cluster_name = args.cluster_name or derived_name
+        self.network.cluster_name = self.network.cluster_name or known(cluster_name)
+        self._guard = Guard(name, self, fixed_keys(args, derived_name), lookup=self._lookup(cluster_name))
+        self.cluster = self._cluster(cluster_name)
+        network_backstop = self.network.guard.backstop or self.network.guard.arm(self, after=[self.cluster])
+        backstop = self._guard.arm(self, [self.cluster], after=[network_backstop])
         self.site = site = EksSite.of(self.cluster, name, self, args.kubeconfig)
         site.version, site.node_subnet_ids, site.owns_cluster = args.version, self.network.subnet_ids, True
         site.tags, site.permissions_boundary = args.tags, args.permissions_boundary
@@ -66,7 +76,8 @@ class EksControlPlane(pulumi.ComponentResource):
 
         grants = make_access_entries(name, self, self.cluster, args)
         # After the cluster, so that a version which EKS refused is never recorded. It still speaks in the preview.
-        version = kubernetes_version_gate(name, args.version, child_of(self, self.cluster))
+        # Pools wait for this gate, and so nothing runs in the cluster before the backstop is there.
+        version = kubernetes_version_gate(name, args.version, child_of(self, self.cluster, backstop))
         if site.is_reachable:
             site.api_gate = self._api_gate(grants, version)
         self.ready = [site.api_gate] if site.api_gate else [version, *grants]
@@ -80,21 +91,32 @@ class EksControlPlane(pulumi.ComponentResource):
     def _vet_identity(self) -> None:
         """Apart from the kubeconfig itself, which is not rendered until the cluster exists."""
 
-        def vet(known: list[Any]) -> None:
-            kubeconfig.require_expressible(kubeconfig.kubernetes_user(*known), known[1], self._prefix)
+        def vet(both: list[Any]) -> None:
+            kubeconfig.require_expressible(kubeconfig.kubernetes_user(*both), both[1], self._prefix)
 
         pulumi.Output.all(identity_of(self), dict(self._args.kubeconfig)).apply(vet)
 
-    def _cluster(self) -> aws.eks.Cluster:
+    def _lookup(self, cluster_name: pulumi.Input[str]) -> dict[str, Any]:
+        own_key = {"ownKey": OWN_KEY, "keyDescription": key_description(self._prefix)}
+        return {"lookup": "eks", "identity": identity_of(self), "cluster": cluster_name, **own_key}
+
+    def _hold_own_roles(self, child: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
+        """Another role means another cluster, and the role's policy must not move to a key that is refused."""
+        own = (f"{self._prefix}-cluster", f"{self._prefix}-auto-node")
+        if not (isinstance(child.resource, aws.iam.Role) and child.name in own and child.opts.parent is self):
+            return None
+        self._guard.held.append(child.resource)
+        return pulumi.ResourceTransformationResult(child.props, self._guard.holding(child.opts))
+
+    def _cluster(self, cluster_name: pulumi.Input[str]) -> aws.eks.Cluster:
         name, args = self._prefix, self._args
-        # Not auto-named, since the log group must carry the name first.
-        cluster_name = args.cluster_name or safe_name(f"{name}-{pulumi.get_stack()}")[:_LONGEST_NAME]
         # A derived name, and the creator's grant, are settled at creation: a change would replace the cluster.
         name_is_settled = [] if args.cluster_name else ["name"]
         key_arn = self._key_arn()
         self.role = self._role(key_arn)
         auto_mode, auto_grants = self._auto_mode()
         wait_for = [
+            self.network.guard.gate,
             *self.role.grants,
             *auto_grants,
             # EKS would make the group itself, with no retention, and make it again during a destroy.
@@ -112,6 +134,15 @@ class EksControlPlane(pulumi.ComponentResource):
             "public_access_cidrs": (args.endpoint.allow or ["0.0.0.0/0"]) if args.endpoint.public else None,
         }
         log_types = args.logs.types if args.logs and args.logs.enabled else ()
+        opts = pulumi.ResourceOptions(
+            parent=self,
+            depends_on=wait_for,
+            # EKS would refuse only at the end of a destroy, with the pools gone; this refuses in its preview.
+            protect=True if args.deletion_protection is True else None,
+            ignore_changes=[*name_is_settled, "accessConfig.bootstrapClusterCreatorAdminPermissions"],
+            # The provider would plan an update, call nothing, and leave the cluster on a key that is then deleted.
+            replace_on_changes=["encryptionConfig.provider.keyArn"],
+        )
         return aws.eks.Cluster(
             name,
             name=cluster_name,
@@ -130,13 +161,7 @@ class EksControlPlane(pulumi.ComponentResource):
             deletion_protection=args.deletion_protection,
             tags=args.tags,
             **auto_mode,
-            opts=pulumi.ResourceOptions(
-                parent=self,
-                depends_on=wait_for,
-                # EKS would refuse only at the end of a destroy, with the pools gone; this refuses in its preview.
-                protect=True if args.deletion_protection is True else None,
-                ignore_changes=[*name_is_settled, "accessConfig.bootstrapClusterCreatorAdminPermissions"],
-            ),
+            opts=self._guard.holding(opts),
         )
 
     def _role(self, key_arn: pulumi.Input[str] | None) -> Role:
@@ -160,10 +185,15 @@ class EksControlPlane(pulumi.ComponentResource):
             return None
         if settings.key_arn is not None:
             return settings.key_arn
-        description = f"Secrets of the EKS cluster {self._prefix}"
-        return aws.kms.Key(
-            self._prefix, description=description, enable_key_rotation=True, tags=self._args.tags, opts=child_of(self)
-        ).arn
+        key = aws.kms.Key(
+            self._prefix,
+            description=key_description(self._prefix),
+            enable_key_rotation=True,
+            tags=self._args.tags,
+            opts=self._guard.holding(child_of(self)),
+        )
+        self._guard.held.append(key)
+        return key.arn
 
     def _log_group(self, cluster_name: pulumi.Input[str], ignore_changes: list[str]) -> list[pulumi.Resource]:
         logs = self._args.logs
@@ -175,7 +205,8 @@ class EksControlPlane(pulumi.ComponentResource):
             retention_in_days=logs.retention_days,
             kms_key_id=logs.kms_key_arn,
             tags=self._args.tags,
-            opts=pulumi.ResourceOptions(parent=self, ignore_changes=ignore_changes),
+            # Another `cluster_name` would delete the logs before the cluster's turn comes.
+            opts=pulumi.ResourceOptions(parent=self, depends_on=[self._guard.gate], ignore_changes=ignore_changes),
         )
         return [group]
 

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from firstup.aws.network_args import AwsNetworkArgs
 from firstup.aws.values import Arn, Policies, RoleArn, SecurityGroupIds, Tags
+from firstup.clusters.allow_list import AllowListArgs
 from firstup.eks.access_args import CLUSTER_ADMIN, AccessEntryArgs
 from firstup.eks.access_args import AccessPolicyArgs as AccessPolicyArgs  # Programs import it from here.
 from firstup.eks.kubeconfig import KubeconfigArgs
@@ -46,7 +47,7 @@ def _retention(days: int) -> int:
     return days
 
 
-class EndpointArgs(Args):
+class EndpointArgs(AllowListArgs):
     """Where the API server listens. `reachable: false` says that this machine cannot get there."""
 
     public: bool = True
@@ -82,13 +83,13 @@ class LogsArgs(Switch):
 
 
 class EncryptionArgs(Switch):
-    """Envelope encryption with your own KMS key: `key_arn`, or else a new one."""
+    """Envelope encryption with your own KMS key: `key_arn`, or else a new one. Once it is on, any change is refused."""
 
     key_arn: Input[Arn] | None = None
 
 
 class AutoModeArgs(Switch):
-    """EKS Auto Mode: AWS runs nodes, DNS, networking, balancing and block storage."""
+    """EKS Auto Mode: AWS runs nodes, DNS, networking, balancing and block storage. To turn it off, write `false`."""
 
     node_pools: Annotated[tuple[Annotated[Literal["general-purpose", "system"], AnyCase], ...], Field(min_length=1)] = (
         "general-purpose",
@@ -96,27 +97,27 @@ class AutoModeArgs(Switch):
     )
     """The built-in pools to turn on."""
     node_role_arn: Input[RoleArn] | None = None
-    """An existing role, in place of a new one."""
+    """An existing role, in place of a new one. A change is refused, since it would replace the cluster."""
 
 
 class EksControlPlaneArgs(Args):
     version: Input[MinorVersion]
     """Kubernetes' minor version, in quotes."""
     cluster_name: Input[Name] | None = None
-    """The name in AWS; by default `<name>-<stack>`. Changing it replaces the cluster."""
+    """The name in AWS; by default `<name>-<stack>`. A change is refused, since it would replace the cluster."""
     network: AwsNetworkArgs = Field(default_factory=AwsNetworkArgs)
     service_cidr: Input[Annotated[Cidr, AfterValidator(_service_range)]] | None = None
-    """The range of Service addresses. Changing it replaces the cluster."""
+    """The range of Service addresses. A change is refused, since it would replace the cluster."""
     security_group_ids: SecurityGroupIds | None = None
     """More groups for the control plane's interfaces."""
     endpoint: EndpointArgs = Field(default_factory=EndpointArgs)
 
     creator_is_admin: bool = True
-    """Whether the identity that creates the cluster is its admin. Read at creation only."""
+    """Whether the identity that creates the cluster is its admin. It cannot be changed later."""
     access_entries: dict[Name, AccessEntryArgs] = Field(default_factory=dict)
     kubeconfig: KubeconfigArgs = Field(default_factory=KubeconfigArgs)
     role_arn: Input[RoleArn] | None = None
-    """An existing cluster role, in place of a new one."""
+    """An existing cluster role, in place of a new one. A change is refused, since it would replace the cluster."""
     policies: Policies | None = None
     """More policies for the cluster role: ARNs, or names of AWS-managed ones."""
     permissions_boundary: Input[Arn] | None = None
@@ -128,7 +129,7 @@ class EksControlPlaneArgs(Args):
     encryption: EncryptionArgs | None = None
     auto_mode: AutoModeArgs | None = None
     deletion_protection: Input[bool] = False
-    """EKS refuses to delete the control plane, and the preview of a destroy fails before any pool goes."""
+    """A destroy fails before anything of the cluster goes, and EKS itself refuses to delete the control plane."""
     tags: Tags | None = None
     """On every resource, and on instances and their volumes. A change rolls the nodes."""
     gate_timeout: Duration | None = None

@@ -53,12 +53,16 @@ class Guard:
     ) -> None:
         """`lookup` says where the cloud shows the keys' values, for a stack that has no record of them."""
         self._prefix = f"{name}-{part}"
+        self.held: list[pulumi.CustomResource] = []
+        """Those made with `holding()`. When the first has another ID, the record starts anew."""
         self.backstop: Gate | None = None
         stored = {path: _stored(key, loss) for path, key in keys.items()}
+        # As a bare future: the Output would make the gate depend on its own parent.
+        owner = asyncio.ensure_future(parent.urn.future())
         self.gate = Gate(
             f"{self._prefix}-guard",
             kind="guard",
-            condition={"name": name, "part": part, "loss": loss, "keys": stored},
+            condition={"name": name, "owner": owner, "loss": loss, "keys": stored},
             access=lookup,
             opts=pulumi.ResourceOptions(parent=parent, delete_before_replace=True),
         )
@@ -69,14 +73,14 @@ class Guard:
             opts, pulumi.ResourceOptions(depends_on=[self.gate], delete_before_replace=True)
         )
 
-    def arm(self, parent: pulumi.Resource, held: Sequence[pulumi.CustomResource], after: Resources = ()) -> Gate:
-        """The keys are fixed once `held` and `after` exist. Another ID of `held[0]` starts a new record."""
+    def arm(self, parent: pulumi.Resource, held: Sequence[pulumi.CustomResource] = (), after: Resources = ()) -> Gate:
+        """The keys are fixed once what is held, and `after`, exist."""
         self.backstop = Gate(
             f"{self._prefix}-backstop",
             kind="guard-backstop",
             # From the guard, which is then the only resource that this input depends on.
             condition=vars(self.gate)["condition"],
-            triggers=[resource.id for resource in held],
+            triggers=[resource.id for resource in (*held, *self.held)],
             opts=child_of(parent, *after),
         )
         return self.backstop

@@ -11,7 +11,7 @@ from firstup.clusters.args import MOST_POOLS, ClusterArgs, TeardownArgs
 from firstup.kapsule import catalog
 from firstup.kapsule.control_plane_args import KapsuleControlPlaneArgs
 from firstup.kapsule.pool_args import KapsuleNodePoolArgs
-from firstup.spec import Invalid
+from firstup.spec import Invalid, known
 from firstup.spec.ranges import Path
 from firstup.spec.values import Name
 
@@ -26,6 +26,12 @@ class KapsuleClusterArgs(KapsuleControlPlaneArgs, ClusterArgs):
     @property
     def has_private_pool(self) -> bool:
         return any(pool.private for pool in self.node_pools.values())
+
+    @property
+    def most_nodes(self) -> int | None:
+        """None if a pool's size is an Output."""
+        sizes = [known(pool.most) for pool in self.node_pools.values()]
+        return None if None in sizes else sum(filter(None, sizes))
 
     @property
     def first_pool(self) -> str:

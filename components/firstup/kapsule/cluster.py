@@ -44,7 +44,9 @@ class KapsuleCluster(Cluster):
         self.network = network or self._network(name, args)
         stated = args.model_fields_set & KapsuleControlPlaneArgs.model_fields.keys()
         own_fields = {key: getattr(args, key) for key in stated} | {"network": self.network}
-        self.control_plane = plane = KapsuleControlPlane(name, None, child_of(self), **own_fields)
+        self.control_plane = plane = KapsuleControlPlane(
+            name, None, child_of(self), most_nodes=args.most_nodes, **own_fields
+        )
         self.cluster_id = plane.cluster.id
 
         self.node_pools = {}
@@ -85,5 +87,12 @@ class KapsuleCluster(Cluster):
         needs_gateway = args.has_private_pool and given.gateway is None and given.private_network_id is None
         gateway: dict[str, Any] = {"gateway": True} if needs_gateway else {}
         return ScalewayNetwork(
-            name, given, child_of(self), region=args.region, project_id=args.project_id, tags=args.tags, **gateway
+            name,
+            given,
+            child_of(self),
+            region=args.region,
+            project_id=args.project_id,
+            tags=args.tags,
+            in_cluster=True,
+            **gateway,
         )

@@ -9,14 +9,26 @@ import pulumiverse_scaleway as scw
 from firstup.clusters.network import with_network
 from firstup.edges import child_of
 from firstup.errors import ConfigError
+from firstup.gates.guard import ANY, Fixed, Guard
 from firstup.gates.version import kubernetes_version_gate
-from firstup.kapsule.control_plane_args import KapsuleControlPlaneArgs, KapsuleMaintenanceWindowArgs
+from firstup.kapsule.control_plane_args import DEFAULT_RANGES, KapsuleControlPlaneArgs, KapsuleMaintenanceWindowArgs
+from firstup.scaleway.fixed_keys import chosen_once, place_keys
 from firstup.scaleway.identity import stack_region
 from firstup.scaleway.network import ScalewayNetwork
 from firstup.spec import Invalid, parse
 from firstup.spec.messages import dotted
 
 _OPEN: Any = [{"ip": "0.0.0.0/0"}]
+# Scaleway's documented defaults. Left out, the provider sends zeros: no grace period, and no regard for local storage.
+_AUTOSCALER: Any = {
+    "max_graceful_termination_sec": 600,
+    "skip_nodes_with_local_storage": True,
+    "expendable_pods_priority_cutoff": -10,
+}
+# An upgrade waits until every node is drained and replaced, one at a time by default. The provider allows 15 minutes.
+_UPGRADE_MINUTES = 60
+_MINUTES_PER_NODE = 20
+_NODES_IF_UNKNOWN = 150  # The most that a shared control plane takes.
 
 
 def require_stack_region(args: KapsuleControlPlaneArgs, opts: pulumi.ResourceOptions | None, where: str) -> None:
@@ -41,23 +53,49 @@ class KapsuleControlPlane(pulumi.ComponentResource):
         name: str,
         args: KapsuleControlPlaneArgs | Mapping[str, Any] | None = None,
         opts: pulumi.ResourceOptions | None = None,
+        *,
+        most_nodes: int | None = None,
         **fields: Any,
     ) -> None:
+        """`most_nodes`, of all pools together, sets the time that an upgrade may take."""
         fields, network = with_network(fields, ScalewayNetwork)
         self.args = args = parse(KapsuleControlPlaneArgs, args, fields, where=name)
         require_stack_region(args, opts, name)
         super().__init__("firstup:kapsule:ControlPlane", name, None, opts)
         self.network = network or ScalewayNetwork(
-            name, args.network, child_of(self), region=args.region, project_id=args.project_id, tags=args.tags
+            name,
+            args.network,
+            child_of(self),
+            region=args.region,
+            project_id=args.project_id,
+            tags=args.tags,
+            in_cluster=True,
         )
-        self.cluster = self._cluster(name)
+        guard = Guard(name, self, self._fixed_keys())
+        minutes = _UPGRADE_MINUTES + _MINUTES_PER_NODE * (_NODES_IF_UNKNOWN if most_nodes is None else most_nodes)
+        timeouts = pulumi.CustomTimeouts(update=f"{minutes}m")
+        opts = pulumi.ResourceOptions(parent=self, depends_on=[self.network.guard.gate], custom_timeouts=timeouts)
+        self.cluster = self._cluster(name, guard.holding(opts))
+        # The network's comes first, so that it is the one to say why its replacement is refused.
+        network_backstop = self.network.guard.backstop or self.network.guard.arm(self, after=[self.cluster])
+        backstop = guard.arm(self, [self.cluster], after=[network_backstop])
         # After the cluster, so that a version which Scaleway refused is never recorded.
         kubernetes_version_gate(name, args.version, child_of(self, self.cluster))
         # Before the pools, so that the API is never open to all; on destroy the list outlives them.
-        self.ready = [self.cluster, self._allow_list(name)]
+        self.ready = [self.cluster, self._allow_list(name), backstop]
         self.register_outputs({"clusterId": self.cluster.id})
 
-    def _cluster(self, name: str) -> scw.kubernetes.Cluster:
+    def _fixed_keys(self) -> dict[str, Fixed]:
+        args = self.args
+        return {
+            "cni": Fixed(args.cni),
+            # Scaleway offers a lower type in place only once the commitment to the present one has ended.
+            "type": Fixed(args.type, leaves=ANY),
+            **{key: chosen_once(getattr(args, key), default) for key, default in DEFAULT_RANGES.items()},
+            **place_keys(self, args.region, args.project_id),
+        }
+
+    def _cluster(self, name: str, opts: pulumi.ResourceOptions) -> scw.kubernetes.Cluster:
         args = self.args
         window = args.maintenance_window or KapsuleMaintenanceWindowArgs()
         auto_upgrade: Any = {
@@ -72,6 +110,7 @@ class KapsuleControlPlane(pulumi.ComponentResource):
             type=args.type,
             version=args.version,
             auto_upgrade=auto_upgrade,
+            autoscaler_config=_AUTOSCALER,
             cni=args.cni,
             private_network_id=self.network.private_network_id,
             pod_cidr=args.pod_cidr,
@@ -82,7 +121,7 @@ class KapsuleControlPlane(pulumi.ComponentResource):
             region=args.region,
             project_id=args.project_id,
             tags=args.tags,
-            opts=child_of(self),
+            opts=opts,
         )
 
     def _allow_list(self, name: str) -> pulumi.Resource:

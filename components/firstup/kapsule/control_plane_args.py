@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from firstup.clusters.allow_list import AllowListArgs
 from firstup.scaleway.network_args import ScalewayNetworkArgs
 from firstup.scaleway.values import Id, Region, region_of
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.ranges import Path, require_apart
 from firstup.spec.values import AnyCase, Cidr, Count, KubernetesVersion, LowerCase, Name, TagList, Word, matching
 
-_DEFAULT_RANGES = {"pod_cidr": "100.64.0.0/15", "service_cidr": "10.32.0.0/20"}
+DEFAULT_RANGES = {"pod_cidr": "100.64.0.0/15", "service_cidr": "10.32.0.0/20"}
 
 KapsuleVersion = Annotated[
     KubernetesVersion, matching(r"1\.[1-9]\d{1,2}(\.\d{1,3})?", 'a version like "1.36" or "1.36.1"')
@@ -31,7 +32,7 @@ class KapsuleMaintenanceWindowArgs(Args):
         return {"day": shorthand}
 
 
-class KapsuleEndpointArgs(Args):
+class KapsuleEndpointArgs(AllowListArgs):
     """Who may reach the API server. By default anyone."""
 
     allow: Input[Annotated[list[Input[Cidr]], Field(min_length=1)]] | None = None
@@ -56,14 +57,14 @@ class KapsuleControlPlaneArgs(Args):
     type: Input[Annotated[str, LowerCase, matching(r"kapsule[a-z0-9-]*", "like kapsule or kapsule-dedicated-4")]] = (
         "kapsule"
     )
-    """The shared control plane, or a dedicated one like `kapsule-dedicated-4`."""
+    """Shared, or dedicated like `kapsule-dedicated-4`. A step down that would replace the cluster is refused."""
     cni: Annotated[Literal["cilium", "calico"], AnyCase] = "cilium"
-    """A change replaces the cluster."""
+    """A change is refused, since it would replace the cluster."""
     network: ScalewayNetworkArgs = Field(default_factory=ScalewayNetworkArgs)
     pod_cidr: Input[Cidr] | None = None
-    """By default 100.64.0.0/15. A change replaces the cluster."""
+    """By default 100.64.0.0/15. A change is refused, since it would replace the cluster."""
     service_cidr: Input[Cidr] | None = None
-    """By default 10.32.0.0/20. A change replaces the cluster."""
+    """By default 10.32.0.0/20. A change is refused, since it would replace the cluster."""
     endpoint: KapsuleEndpointArgs = Field(default_factory=KapsuleEndpointArgs)
     delete_additional_resources: bool = False
     """On destroy, Scaleway also deletes the cluster's volumes with their data, its balancers and its empty network."""
@@ -91,8 +92,8 @@ class KapsuleControlPlaneArgs(Args):
             message = 'has no use with a pinned patch release. Remove it, or give `version` a minor, like "1.36".'
             raise Invalid(message, "maintenance_window")
         # Defaults first, so that an overlap is reported on a key that the user wrote.
-        defaults: dict[Path, Any] = {(key,): cidr for key, cidr in _DEFAULT_RANGES.items() if not getattr(self, key)}
-        stated: dict[Path, Any] = {(key,): cidr for key in _DEFAULT_RANGES if (cidr := getattr(self, key))}
+        defaults: dict[Path, Any] = {(key,): cidr for key, cidr in DEFAULT_RANGES.items() if not getattr(self, key)}
+        stated: dict[Path, Any] = {(key,): cidr for key in DEFAULT_RANGES if (cidr := getattr(self, key))}
         require_apart({**defaults, **stated, ("network", "cidr"): self.network.cidr})
         self.require_one_region()
         return self

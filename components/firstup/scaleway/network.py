@@ -7,6 +7,8 @@ import pulumi
 import pulumiverse_scaleway as scw
 
 from firstup.edges import child_of
+from firstup.gates.guard import Guard
+from firstup.scaleway.fixed_keys import NETWORK_LOSS, network_keys, place_keys
 from firstup.scaleway.identity import zone_in
 from firstup.scaleway.network_args import ScalewayGatewayArgs, ScalewayNetworkArgs
 from firstup.spec import parse
@@ -22,6 +24,7 @@ class ScalewayNetwork(pulumi.ComponentResource):
     egress: list[pulumi.Resource]
     gateway_address: pulumi.Output[str] | None
     """Where private nodes' traffic comes from, if this made a gateway."""
+    guard: Guard
 
     def __init__(
         self,
@@ -32,12 +35,17 @@ class ScalewayNetwork(pulumi.ComponentResource):
         region: pulumi.Input[str] | None = None,
         project_id: pulumi.Input[str] | None = None,
         tags: Any = None,
+        in_cluster: bool = False,
         **fields: Any,
     ) -> None:
+        """With `in_cluster`, the keys are free to change until the cluster that made this calls `guard.arm`."""
         self.args = args = parse(ScalewayNetworkArgs, args, fields, where=name)
         super().__init__("firstup:scaleway:Network", name, None, opts)
         self._common: Any = {"project_id": project_id, "tags": tags}
         self.egress, self.gateway_address = [], None
+        keys = {f"network.{key}" if in_cluster else key: fixed for key, fixed in network_keys(args).items()}
+        keys |= place_keys(self, region, project_id) if args.private_network_id is None else {}
+        self.guard = Guard(name, self, keys, part="network", loss=NETWORK_LOSS)
         if args.private_network_id is None:
             network = scw.network.PrivateNetwork(
                 name,
@@ -45,19 +53,24 @@ class ScalewayNetwork(pulumi.ComponentResource):
                 vpc_id=args.vpc_id,
                 region=region,
                 **self._common,
-                opts=child_of(self),
+                opts=self.guard.holding(child_of(self)),
             )
+            self.guard.held.append(network)
             self.private_network_id = network.id
         else:
             self.private_network_id = pulumi.Output.from_input(args.private_network_id)
         if args.gateway and args.gateway.enabled:
             self._add_gateway(name, args.gateway, region)
+        if not in_cluster:
+            self.guard.arm(self)
         self.register_outputs({"privateNetworkId": self.private_network_id})
 
     def _add_gateway(self, name: str, args: ScalewayGatewayArgs, region: pulumi.Input[str] | None) -> None:
         zone = args.zone or zone_in(region or self._region(), self)
         # A zone that we picked stays, whatever the provider's default becomes.
-        opts = pulumi.ResourceOptions(parent=self, ignore_changes=None if args.zone else ["zone"])
+        opts = pulumi.ResourceOptions(
+            parent=self, depends_on=[self.guard.gate], ignore_changes=None if args.zone else ["zone"]
+        )
         address = scw.network.PublicGatewayIp(name, zone=zone, **self._common, opts=opts)
         gateway = scw.network.PublicGateway(
             name, type=args.type, ip_id=address.id, zone=address.zone, **self._common, opts=child_of(self)

@@ -23,10 +23,11 @@ class ScalewayNetworkArgs(Args):
     """A new private network or, given `private_network_id`, an existing one."""
 
     private_network_id: Input[Id] | None = None
+    """A change is refused, since it would replace the cluster."""
     cidr: Input[Cidr] | None = None
-    """The range of a new network. By default Scaleway picks a /22."""
+    """The range of a new network. By default Scaleway picks a /22. A change is refused."""
     vpc_id: Input[Id] | None = None
-    """The VPC of a new network. By default the project's default one."""
+    """The VPC of a new network. By default the project's default one. A change is refused."""
     gateway: ScalewayGatewayArgs | None = None
     """By default a new network gets one if a pool is private, and an existing one is taken to have its own."""
 

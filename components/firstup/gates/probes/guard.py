@@ -6,7 +6,7 @@ from typing import Any
 
 from firstup.errors import GateError
 from firstup.gates.probes import Job
-from firstup.gates.status.guard import UNKNOWN, Edit, Keys, edits, is_unknown
+from firstup.gates.status.guard import UNKNOWN, Edit, edits, is_unknown
 from firstup.optional import load
 
 ALLOW_VARIABLE = "FIRSTUP_ALLOW_DATA_LOSS"
@@ -20,24 +20,26 @@ _LOOKUPS = {
 _UNDO = "Undo the edit, or leave out `--replace`."
 
 # The engine gives a backstop only its old inputs. Where this has no entry for it, as under `--target`, it refuses.
-_wanted: dict[tuple[str, str], Keys] = {}
+_wanted: dict[str, Props] = {}
 
 
 def check(job: Job) -> dict[str, Any]:
     """`refused` replaces the guard, for which the engine must first ask the backstop."""
     condition = job.condition
-    keys = _wanted[condition["name"], condition["part"]] = condition["keys"]
+    keys, is_first_check = condition["keys"], condition["owner"] not in _wanted
+    _wanted[condition["owner"]] = condition
     if job.previous is not None:
         refused = [edit for edit in edits(job.previous["keys"], keys) if not edit.is_allowed]
         if _is_allowed(condition["name"]):
-            for edit in refused:
+            for edit in (edit for edit in refused if not edit.is_ignored):
                 job.warn(f"{ALLOW_VARIABLE} is set for {condition['name']}. {edit}")
         return {**condition, "refused": [edit.path for edit in refused]}
-    # Release 0.1.0 kept no record, so what it made is known only to the cloud.
-    if job.access and not is_unknown(job.access) and not _is_allowed(condition["name"]):
+    # Release 0.1.0 kept no record, so only the cloud knows what it made. A replaced guard is checked again without one.
+    if is_first_check and job.access and not is_unknown(job.access) and not _is_allowed(condition["name"]):
         live = load(_LOOKUPS[job.access["lookup"]])(job)
-        found = {path: {**keys[path], "value": value, "default": None} for path, value in live.items()}
-        if refusal := _refusal(condition["name"], edits(found, keys)):
+        found = {path: {"value": value} for path, value in live.items()}
+        exact = {path: {**key, "leaves": []} for path, key in keys.items()}
+        if refusal := _refusal(condition["name"], edits(found, exact)):
             raise GateError(refusal)
     return {**condition, "refused": []}
 
@@ -45,8 +47,8 @@ def check(job: Job) -> dict[str, Any]:
 def backstop(olds: Props, news: Props) -> str | None:
     record = olds["condition"]
     name = record["name"]
-    wanted = _wanted.get((name, record["part"]))
-    made = edits(record["keys"], wanted or {})
+    wanted = _wanted.get(record["owner"])
+    made = edits(record["keys"], wanted["keys"] if wanted else {})
     if news["triggers"] == UNKNOWN or (news["condition"] == UNKNOWN and wanted is None):
         if _is_allowed(name):
             return None
@@ -59,12 +61,12 @@ def backstop(olds: Props, news: Props) -> str | None:
 
 def stand_by(olds: Props, news: Props) -> str | None:
     """The backstop of a stack that has none yet, for gates that only a replaced control plane takes along."""
-    if news["condition"] != UNKNOWN or any(olds["name"].startswith(f"{name}-") for name in _allowed_names()):
+    if news["condition"] != UNKNOWN or _allowed_names():
         return None
-    paths = sorted({path for keys in _wanted.values() for path in keys})
+    paths = sorted({path for guard in _wanted.values() for path in guard["keys"]})
     causes = f" An edit of one of these keys does that: {', '.join(f'`{path}`' for path in paths)}." if paths else ""
-    name = next((name for name, _ in _wanted if olds["name"].startswith(f"{name}-")), None)
-    opt_in = _opt_in(name or olds["name"].rpartition("-")[0])
+    names = [guard["name"] for guard in _wanted.values() if olds["name"].startswith(f"{guard['name']}-")]
+    opt_in = _opt_in(max(names, key=len, default=olds["name"].rpartition("-")[0]))
     return f"This run would replace the control plane, and lose all that is in the cluster.{causes}\n{_UNDO}\n{opt_in}"
 
 
