@@ -35,7 +35,7 @@ def _read(name, stack_file):
     return Program(name, stack_file.parent, {own.get(key, key): value for key, value in config.items()})
 
 
-def _described(label, **cluster):
+def described(label, **cluster):
     return Program(label, REPOSITORY, {"aws:region": "eu-west-1", "firstup:cluster": cluster})
 
 
@@ -43,7 +43,7 @@ STACKS = {(name := file.name.split(".")[1]): _read(name, file) for file in sorte
 EXAMPLES = [_read(file.parent.name, file) for file in sorted(REPOSITORY.glob("examples/*/Pulumi.*.yaml"))]
 
 # Every AWS type that the EKS stack leaves out.
-EXTRAS = _described(
+EXTRAS = described(
     "extras",
     kind="eks",
     name="extras",
@@ -80,8 +80,8 @@ KUBEADM_CHANGES = {"endpoint": {"allow": ["203.0.113.0/24"]}, "ec2": {"tags": {"
 _LONGEST = "a" * 63
 OPTIONS = [
     EXTRAS,
-    _described("auto", kind="eks", name="auto", version="1.34", auto_mode=True, endpoint={"public": False}),
-    _described(
+    described("auto", kind="eks", name="auto", version="1.34", auto_mode=True, endpoint={"public": False}),
+    described(
         "existing",
         kind="eks",
         name="existing",
@@ -105,7 +105,7 @@ OPTIONS = [
         },
     ),
     EXTRAS.changed("long", name=_LONGEST, node_pools={_LONGEST: {}}, fargate_profiles={"f" * 63: {"selectors": ["f"]}}),
-    _described(
+    described(
         "internal",
         kind="kubeadm",
         name="internal",

@@ -62,6 +62,11 @@ def _session():
 
 
 def items_of(program):
+    return run(program)[1]
+
+
+def run(program):
+    """Its graph, and its AWS resources and functions."""
     cloud = _Aws(program.name)
     with contextlib.chdir(program.folder):
         graph = register(lambda: runpy.run_path("__main__.py") and None, config=program.config, cloud=cloud)
@@ -77,7 +82,7 @@ def items_of(program):
     found = {}
     for urn, item in items.items():
         item.after, item.ignored = nearest(urn), list(graph.resources[urn].request.ignoreChanges)
-    return list(cloud.items.values())
+    return graph, list(cloud.items.values())
 
 
 class _Aws(Clouds):

@@ -64,8 +64,8 @@ def key_in_use():
 def edit_eks():
     stack = Stack()
     # EKS refuses this first create, after the network is there. Its keys are then still free.
-    missing = "arn:aws:kms:eu-west-1:123456789012:key/00000000-0000-0000-0000-000000000000"
-    first = {"encryption": {"key_arn": missing}, "network": {**EKS["network"], "cidr": "10.9.0.0/16"}}
+    missing = "arn:aws:iam::123456789012:role/missing"
+    first = {"role_arn": missing, "network": {**EKS["network"], "cidr": "10.9.0.0/16"}}
     stack.configure("fields", EKS | first)
     stack.up(ok=False)
     assert "create Vpc shop" in stack.changes()

@@ -21,6 +21,7 @@ class Cluster(SlowEksResource):
         *("vpcConfig.clusterSecurityGroupId", "vpcConfig.vpcId", "accessConfig.authenticationMode"),
         *("kubernetesNetworkConfig.ipFamily", "kubernetesNetworkConfig.serviceIpv4Cidr"),
     )
+    reported = ("encryptionConfig.provider.keyArn",)
     defaults = {"bootstrapSelfManagedAddons": True}
     minutes = (30, 60, 15)
 
@@ -50,7 +51,8 @@ class Cluster(SlowEksResource):
         for key, change in wanted.items():  # EKS takes one kind of change at a time.
             if change and self.changed(key):
                 self.finish_update(self.api.update_cluster_config(**self.key, **change))
-        if self.changed("computeConfig", "storageConfig", _BALANCING):
+        # Left out, Auto Mode stays as it is.
+        if "computeConfig" in self.inputs and self.changed("computeConfig", "storageConfig", _BALANCING):
             off = {"enabled": False}
             auto_mode = {
                 "computeConfig": self.inputs.get("computeConfig", off),
@@ -58,7 +60,8 @@ class Cluster(SlowEksResource):
                 "kubernetesNetworkConfig": {"elasticLoadBalancing": dig(self.inputs, _BALANCING) or off},
             }
             self.finish_update(self.api.update_cluster_config(**self.key, **auto_mode))
-        if self.changed("encryptionConfig"):
+        # The real provider acts only on a first key. For another one it reports success, and calls nothing.
+        if "encryptionConfig" in self.inputs and "encryptionConfig" not in self.old:
             encryption = [self.inputs["encryptionConfig"]]
             self.finish_update(self.api.associate_encryption_config(clusterName=self.id, encryptionConfig=encryption))
 

@@ -50,6 +50,7 @@ class AwsHandler(Handler):
         replaces = sorted({path.partition(".")[0] for path in (*kind.replaced_on, "region") if differs(path)})
         replaces += resource.irreversible()
         changed = sorted({*filter(differs, changed_keys(resource.old, resource.inputs)), *replaces})
+        changed += [path for path in kind.reported if dig(resource.old, path) is not None and differs(path)]
         name_is_fixed = kind.named_by in call.inputs and _AUTO_NAMED not in call.inputs
         return Difference(changed, replaces, bool(replaces) and (name_is_fixed or kind.deletes_first))
 

@@ -23,6 +23,8 @@ class Resource(ABC):
     computed: ClassVar[tuple[str, ...]] = ()
     """Outputs that the cloud fills in unless they are given, so a preview cannot know them."""
     changed_by_update: ClassVar[tuple[str, ...]] = ()
+    reported: ClassVar[tuple[str, ...]] = ()
+    """Nested paths that a diff names beside their top-level key, for `replaceOnChanges` to match."""
     defaults: ClassVar[Mapping[str, Any]] = {}
     named_by: ClassVar[str | None] = None
     """The input that is auto-named, unless it or its `...Prefix` twin is given."""

@@ -1,0 +1,116 @@
+"""The real provider creates clusters with every optional key set, and then each key is removed, with no refresh."""
+
+import copy
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import boto3
+
+from firstup.errors import ConfigError
+from firstup.gates.status.guard import edits
+from tests.conformance import optional_keys, programs, registered
+from tests.conformance.terraform import Converter
+from tests.conformance.tofu import Tofu
+from tests.support.mocked import GATE
+
+REPORT = "removal.json"
+
+
+def set_then_remove():
+    real = Tofu("removal")
+    converter = Converter(real.schema())
+    clusters = optional_keys.descriptions(optional_keys.make_what_users_have())
+    made = {name: _run(name, description) for name, description in clusters.items()}
+    items = [item for _, some in made.values() for item in some]
+    real.write(converter.configuration(items, linked=True))
+    real.apply()
+
+    wanted, places = optional_keys.wanted(), {}
+    for name, description in clusters.items():
+        for key, path in optional_keys.given(description):
+            if key in wanted:
+                places.setdefault(key, (name, path))
+    removals = {key: _Removal(name, clusters[name], path, *made[name]) for key, (name, path) in places.items()}
+    _plan_each(removals, real.state, items, converter)
+    report = {"outcomes": {key: removal.outcome for key, removal in removals.items()}}
+
+    # A plan may promise an update for which the provider then calls nothing, so make them all, and look.
+    for key, (name, path) in places.items():
+        if removals[key].outcome == "updated" and not any(other.startswith(f"{key}.") for other in places):
+            clusters[name] = _without(clusters[name], path)
+    real.write(converter.configuration([one for pair in clusters.items() for one in _run(*pair)[1]], linked=True))
+    real.apply("-refresh=false")
+    report["drift"] = [address for address, change in real.plan().items() if change["actions"] != ["no-op"]]
+    principal = clusters["full"]["access_entries"]["developers"]["principal_arn"]
+    entry = boto3.client("eks").describe_access_entry(clusterName="full", principalArn=principal)["accessEntry"]
+    report["entry"] = [entry["kubernetesGroups"], entry["username"]]
+    Path(REPORT).write_text(json.dumps(report, indent=1))
+
+
+def _run(name, description):
+    """The guards' keys, and the AWS resources."""
+    graph, items = registered.run(programs.described(name, kind="eks", name=name, **description))
+    gates = [one for one in graph.resources.values() if one.type == GATE and one.inputs["kind"] == "guard"]
+    return {one.name: one.inputs["condition"]["keys"] for one in gates}, items
+
+
+def _without(description, path):
+    holder = description = copy.deepcopy(description)
+    for step in path[:-1]:
+        holder = holder[step]
+    del holder[path[-1]]
+    return description
+
+
+class _Removal:
+    """Of one key. `outcome` is refused, unchanged, updated, made (something is created), or says what is kept."""
+
+    def __init__(self, name, description, path, old_guards, old_items):
+        self.outcome, self.changed = "refused", []
+        try:
+            guards, items = _run(name, _without(description, path))
+        except ConfigError:
+            return
+        if all(edit.is_allowed for gate in guards for edit in edits(old_guards[gate], guards[gate])):
+            old, new = (
+                {(one.token, one.label): one for one in some if one.mode == "resource"} for some in (old_items, items)
+            )
+            self.changed = [(old[at], new[at]) for at in old if at in new and old[at].inputs != new[at].inputs]
+            is_same = not self.changed and old.keys() == new.keys()
+            self.outcome = "made" if new.keys() - old.keys() else "unchanged" if is_same else "updated"
+
+
+def _plan_each(removals, deployed, items, converter):
+    """Each changed copy gets a copy of its original's state, so that one plan answers for all keys."""
+    cases = [(removal, old, new) for removal in removals.values() for old, new in removal.changed]
+    copies = [replace(new, label=f"copy{at}", made_up={}, after=set()) for at, (_, _, new) in enumerate(cases)]
+    states = {f"{one['type']}.{one['name']}": one for one in deployed["resources"] if one["mode"] == "managed"}
+    copied = [states[converter.address(old)] | {"name": f"copy{at}"} for at, (_, old, _) in enumerate(cases)]
+    planner = Tofu("removal-plan")
+    planner.state = deployed | {"resources": [*states.values(), *copied]}
+    planner.write(converter.configuration([*(one for one in items if one.mode == "resource"), *copies], linked=True))
+    plan = planner.plan("-refresh=false")
+
+    def body(item):
+        return converter.configuration([item], linked=False)["resource"][converter.type_of(item.token)][item.label]
+
+    for (removal, old, new), twin in zip(cases, copies, strict=True):
+        change = plan[converter.address(twin)]
+        if "create" in change["actions"]:
+            removal.outcome = "made" if removal.outcome == "updated" else removal.outcome
+        elif kept := list(_kept(body(old), body(new), change["before"], change["after"], old.kind)):
+            removal.outcome = f"keeps {', '.join(kept)}"
+
+
+def _kept(old, new, before, after, path):
+    """The inputs that went or changed, and for which the provider plans nothing."""
+    if old == new or before in (None, "", False, [], {}):
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old:
+            yield from _kept(old[key], new.get(key), before.get(key), (after or {}).get(key), f"{path}.{key}")
+    elif all(isinstance(one, list) and len(one) == 1 and isinstance(one[0], dict) for one in (old, new, before, after)):
+        yield from _kept(old[0], new[0], before[0], after[0], path)
+    elif before == after:
+        yield path
