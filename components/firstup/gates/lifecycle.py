@@ -26,6 +26,8 @@ _still_held: set[tuple[str, str]] = set()
 def check(olds: Props, news: Props) -> dict[str, Any]:
     """The inputs to store. Refuses a change that the gate's kind forbids."""
     condition, kind = news["condition"], _kind(news)
+    if _is_blanked(news):  # In a preview, as a backstop's is when a guarded value is unknown.
+        return dict(news)
     _still_held.update((condition["cluster"], hold) for hold in condition.get("holds", ()))
     refusal = kind.on_change and olds and load(kind.on_change)(olds["condition"], condition)
     if refusal and not _is_skipped(news):
@@ -74,7 +76,7 @@ def _without_notes(props: Props) -> dict[str, Any]:
 def create(props: Props, olds: Props | None = None) -> dict[str, Any]:
     """The outputs to store. Inputs keep their names in them, and so their secrecy."""
     probe, before = _kind(props).on_up, olds or {}
-    ready = _run(probe, props, "up", before.get("condition")) if probe else None
+    ready = _run(probe, {**props, "found": before.get("found")}, "up", before.get("condition")) if probe else None
     found = dict(ready.found) if ready else before.get("found", {})
     return {**props, "skipped": bool(probe and not ready), "found": found}
 
@@ -136,6 +138,7 @@ def _job(props: Props, previous: Props | None) -> Job:
         warn=lambda message: host.warn(props["row"], message),
         is_held=lambda hold: (props["condition"]["cluster"], hold) in _still_held,
         previous=previous,
+        found=props.get("found") or {},
     )
 
 

@@ -22,3 +22,5 @@ class Job:
     """Whether a gate that the program still declares holds this."""
     previous: Mapping[str, Any] | None = None
     """In an update, the condition that the gate had before."""
+    found: Mapping[str, Any] = field(default_factory=dict)
+    """In an update or a delete, what the gate saw when it last passed."""
