@@ -4,12 +4,12 @@ import sys
 
 import pulumi
 import pytest
+from pulumi.output import UNKNOWN
 
 import firstup
 from firstup.errors import ConfigError, GateError
 from firstup.gates.entry import GateProvider
 from firstup.gates.probes import guard
-from firstup.gates.status.guard import UNKNOWN
 from tests.components.conftest import aws_on_path  # noqa: F401
 from tests.kapsule.conftest import no_scaleway_settings  # noqa: F401
 from tests.support.mocked import register

@@ -10,7 +10,7 @@ from firstup.gates.loop import Clock, wait_until
 from firstup.gates.probes import Job
 from firstup.gates.skipping import SKIP_VARIABLE, misspelling_of, skipped_names
 from firstup.gates.status import Ready
-from firstup.gates.status.guard import UNKNOWN
+from firstup.gates.status.guard import is_blank
 from firstup.optional import load
 from firstup.untrusted import printable
 
@@ -54,7 +54,7 @@ def is_replaced(olds: Props, news: Props) -> bool:
 
 def _is_blanked(props: Props) -> bool:
     """Before it deletes a resource to replace it, the engine diffs each dependent with whole inputs made unknown."""
-    return bool(props["condition"] == UNKNOWN)
+    return is_blank(props["condition"])
 
 
 def is_due(olds: Props, news: Props) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from firstup.errors import GateError
 from firstup.gates.probes import Job
-from firstup.gates.status.guard import UNKNOWN, Edit, edits, is_unknown
+from firstup.gates.status.guard import Edit, edits, is_blank, is_unknown
 from firstup.optional import load
 
 ALLOW_VARIABLE = "FIRSTUP_ALLOW_DATA_LOSS"
@@ -49,19 +49,19 @@ def backstop(olds: Props, news: Props) -> str | None:
     name = record["name"]
     wanted = _wanted.get(record["owner"])
     made = edits(record["keys"], wanted["keys"] if wanted else {})
-    if news["triggers"] == UNKNOWN or (news["condition"] == UNKNOWN and wanted is None):
+    if is_blank(news["triggers"]) or (is_blank(news["condition"]) and wanted is None):
         if _is_allowed(name):
             return None
         causes = [str(edit) for edit in made if edit.move in edit.new["leaves"]]
         return "\n".join([*(causes or [f"This run would {record['loss']}."]), _UNDO, _opt_in(name)])
-    if news["condition"] != UNKNOWN and news["triggers"][:1] != olds["triggers"][:1]:
+    if not is_blank(news["condition"]) and news["triggers"][:1] != olds["triggers"][:1]:
         return None  # What the record describes is gone already.
     return _refusal(name, made)
 
 
 def stand_by(olds: Props, news: Props) -> str | None:
     """The backstop of a stack that has none yet, for gates that only a replaced control plane takes along."""
-    if news["condition"] != UNKNOWN or _allowed_names():
+    if not is_blank(news["condition"]) or _allowed_names():
         return None
     paths = sorted({path for guard in _wanted.values() for path in guard["keys"]})
     causes = f" An edit of one of these keys does that: {', '.join(f'`{path}`' for path in paths)}." if paths else ""

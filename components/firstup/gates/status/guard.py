@@ -7,9 +7,6 @@ from typing import Any, Literal
 Move = Literal["add", "change", "remove"]
 Keys = Mapping[str, Mapping[str, Any]]
 
-UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
-"""How the engine spells a value that it does not know yet."""
-
 
 @dataclass(frozen=True)
 class Edit:
@@ -46,9 +43,15 @@ def edits(old: Keys, new: Keys) -> list[Edit]:
     return [Edit(path, move, old[path], new[path]) for path, move in moves.items() if move]
 
 
+def is_blank(value: Any) -> bool:
+    """Whether the engine does not know this value at all. The SDK then gives an object that is not JSON."""
+    return not isinstance(value, Mapping | list | str | int | float | None)
+
+
 def is_unknown(value: Any) -> bool:
+    """Whether any part of it is blank."""
     items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ()
-    return value == UNKNOWN or any(map(is_unknown, items))
+    return is_blank(value) or any(map(is_unknown, items))
 
 
 def _move(old: Mapping[str, Any], new: Mapping[str, Any]) -> Move | None:
