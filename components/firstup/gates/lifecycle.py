@@ -89,7 +89,7 @@ def update(olds: Props, news: Props) -> dict[str, Any]:
 
 
 def delete(props: Props) -> None:
-    _release(props, "destroy")
+    _release(props, _kind(props).resumed_by)
 
 
 def _release(props: Props, command: str) -> None:
@@ -110,7 +110,7 @@ def _run(probe: str, props: Props, command: str, previous: Props | None = None) 
         host.warn(row, f"{name} was skipped, as {SKIP_VARIABLE} asks.{later}")
         return None
     # A destroy runs no program, which would have warned.
-    if command == "destroy" and (entry := misspelling_of(name)):
+    if probe == _kind(props).on_delete and (entry := misspelling_of(name)):
         host.warn(row, f"{name} is not skipped: {SKIP_VARIABLE} names {entry}.")
     try:
         start = load(probe)
