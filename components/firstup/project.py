@@ -1,5 +1,6 @@
 """What only the project's own files can tell a program."""
 
+import itertools
 import os
 import re
 import shutil
@@ -18,6 +19,8 @@ NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}"
 NAME_RULE = "must be up to 100 letters, digits, `_`, `-` and `.`, and start with none of the last two."
 
 _EXTENSIONS = ("yaml", "yml", "json")
+_PROCESSES = Path("/proc")
+_LEVELS_BELOW_THE_ENGINE = 3  # the language host, a toolchain such as uv, and the program
 
 
 class ZeroLed(str):
@@ -112,8 +115,35 @@ def plugins_can_run(command: str) -> bool:
 
 
 def stack_file() -> dict[str, Any]:
-    """The stack's settings as stored, with their `secure` marks. Empty if the file is elsewhere."""
-    return _read_or_empty(Project.here().stack_file(pulumi.get_stack()))
+    """The stack's settings as stored, with their `secure` marks. Empty if the file cannot be found."""
+    file = _chosen_config_file() or Project.here().stack_file(pulumi.get_stack())
+    return _read_or_empty(file if file and file.is_file() else None)
+
+
+def _chosen_config_file() -> Path | None:
+    """What `--config-file` names. The engine does not pass it on, but Linux shows the engine's arguments."""
+    try:
+        if not (engine := _engine_process()):
+            return None
+        words = os.fsdecode((engine / "cmdline").read_bytes()).split("\0")
+    except OSError:
+        return None
+    chosen = os.environ.get("PULUMI_OPTION_CONFIG_FILE")
+    for word, following in itertools.pairwise(words):
+        flag, has_value, value = word.partition("=")
+        if flag == "--config-file":
+            chosen = value if has_value else following
+    return engine / "cwd" / chosen if chosen else None
+
+
+def _engine_process() -> Path | None:
+    process = _PROCESSES / str(os.getppid())
+    for _ in range(_LEVELS_BELOW_THE_ENGINE):
+        status = dict(line.partition(":\t")[::2] for line in os.fsdecode((process / "status").read_bytes()).split("\n"))
+        if status["Name"] == "pulumi":
+            return process
+        process = _PROCESSES / status["PPid"]
+    return None
 
 
 def find_file(folder: Path, stem: str) -> Path | None:

@@ -7,13 +7,15 @@ from typing import Any
 
 import pulumi
 
-from firstup import config_secrets, project
+from firstup import config_neighbours, config_secrets, project
 from firstup.clusters.base import Cluster
 from firstup.config_scalars import as_written
+from firstup.config_secrets import Secrets
 from firstup.errors import ConfigError, Problem
 from firstup.optional import load
 from firstup.spec import Args, Invalid, nearest, parse
-from firstup.spec.limits import leaves
+from firstup.spec.concealed import Concealed, MaybeSecret
+from firstup.spec.limits import Path, leaves, with_leaves
 from firstup.spec.messages import dotted
 from firstup.spec.spelling import spelled
 from firstup.spec.values import Name
@@ -27,7 +29,6 @@ KINDS = {
     "existing": ("firstup.clusters.existing:ExistingCluster", "firstup.clusters.existing:ExistingClusterArgs"),
 }
 _KINDS_BY_CLOUD = {"aws": "eks", "scaleway": "kapsule"}
-_PARTS = ("cluster", "node_pools", "fargate_profiles", "addons", "access_entries")
 
 
 class _Head(Args):
@@ -37,26 +38,14 @@ class _Head(Args):
 
 def cluster_from_config() -> Cluster:
     """Build the cluster that `firstup:cluster` describes. A bad description fails before any resource is registered."""
-    return cluster_from_description(configured_description(), where=CONFIG_KEY)
+    description, secrets = _configured()
+    with _redacting(secrets):
+        return cluster_from_description(description, where=CONFIG_KEY)
 
 
 def configured_description() -> dict[str, Any]:
-    """The stack's `firstup:cluster`, with a secret Output for each secure value."""
-    description, stack = _configured(), project.stack_file()
-    config = stack.get("config") or {}
-    # In a project named firstup, the key's prefix may be left out.
-    stored = config.get(CONFIG_KEY, config.get("cluster") if pulumi.get_project() == "firstup" else None)
-    with _located(CONFIG_KEY):
-        description = as_written(description, stored, CONFIG_KEY)
-    if not pulumi.runtime.is_config_secret(CONFIG_KEY):
-        return description
-    secrets = config_secrets.secrets_in(description, stored, has_other_source="environment" in stack)
-    try:
-        # While they are plain, since an Output is checked only once resources have been registered.
-        read_description(description, where=CONFIG_KEY)
-    except ConfigError as error:
-        raise config_secrets.redacted(error, secrets) from None
-    return config_secrets.concealed(description, secrets)
+    """The stack's `firstup:cluster`, with each value that is or may be secret marked."""
+    return _configured()[0]
 
 
 def cluster_from_description(
@@ -89,8 +78,34 @@ def read_description(description: Mapping[str, Any], *, where: str) -> tuple[str
     return given.name, component, parse(load(args), rest, where=where)
 
 
-def _configured() -> dict[str, Any]:
-    _check_other_keys()
+def _configured() -> tuple[dict[str, Any], Secrets]:
+    description, config = _decoded(), project.stack_file().get("config") or {}
+    # In a project named firstup, the key's prefix may be left out.
+    stored = config.get(CONFIG_KEY, config.get("cluster") if pulumi.get_project() == "firstup" else None)
+    with _located(CONFIG_KEY):
+        description = as_written(description, stored, CONFIG_KEY)
+    config_neighbours.refuse_strays(CONFIG_KEY, _keys_of(description))
+    if not pulumi.runtime.is_config_secret(CONFIG_KEY):
+        return description, Secrets({}, {})
+    secrets = config_secrets.secrets_in(description, stored)
+    with _redacting(secrets):
+        # While they are plain, since an Output is checked only once resources have been registered.
+        read_description(description, where=CONFIG_KEY)
+    config_secrets.refuse_reported(description, secrets.certain, CONFIG_KEY)
+    marked: dict[Path, Any] = {path: MaybeSecret(text) for path, text in secrets.possible.items()}
+    marked |= {path: Concealed(value) for path, value in secrets.certain.items()}
+    return with_leaves(description, marked), secrets
+
+
+def _keys_of(description: Mapping[str, Any]) -> list[str]:
+    """Those that its kind of cluster takes."""
+    kind = next((spelled(value, KINDS) for key, value in description.items() if spelled(key, ["kind"]) == "kind"), None)
+    own = load(KINDS[kind][1]).model_fields if isinstance(kind, str) and kind in KINDS else ()
+    return [*_Head.model_fields, *own]
+
+
+def _decoded() -> dict[str, Any]:
+    config_neighbours.refuse_flattened_paths(CONFIG_KEY)
     text = pulumi.runtime.get_config(CONFIG_KEY)
     if text is None:
         raise ConfigError.at(CONFIG_KEY, "is not set. Describe the cluster under this key, as `firstup init` does.")
@@ -103,17 +118,12 @@ def _configured() -> dict[str, Any]:
     return description
 
 
-def _check_other_keys() -> None:
-    """Settings that have landed beside the description would be ignored, and a dropped pool deleted."""
-    own = pulumi.get_project()
-    for key, text in pulumi.runtime.config.CONFIG.get().items():
-        if key.startswith((f"{CONFIG_KEY}.", f"{CONFIG_KEY}[")):
-            fix = "Remove it with `pulumi config rm`, and set it again with `pulumi config set --path`."
-            raise ConfigError.at(key, f"is a key of its own, outside {CONFIG_KEY}. {fix}")
-        space, _, name = key.partition(":")
-        is_a_part = spelled(name, _PARTS) in _PARTS and str(text).startswith("{")
-        if key != CONFIG_KEY and (space == "firstup" or (space == own and is_a_part)):
-            pulumi.log.warn(f"firstup does not read {key}. If it describes the cluster, move it under {CONFIG_KEY}.")
+@contextlib.contextmanager
+def _redacting(secrets: Secrets) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        raise config_secrets.redacted(error, secrets) from None
 
 
 @contextlib.contextmanager

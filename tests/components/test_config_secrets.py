@@ -12,7 +12,7 @@ from tests.components.descriptions import DESCRIPTIONS, changed, deployed, with_
 from tests.support.mocked import Graph, register
 
 SECRETS = {
-    "eks": ["hunter2", "C-1042", "checkout", "s.abcdef", "198.18.7.0/24", "012345670123", "2.10.0", "m7i.large"],
+    "eks": ["hunter2", "C-1042", "checkout", "s.abcdef", "198.18.7.0/24", "2.10.0", "m7i.large"],
     "kapsule": ["hunter2", "C-1042", "checkout", "sixty", "203.0.113.0/24", "172.16.8.0/22", "2.10.0"],
     "kubeadm": [
         "hunter2",
@@ -83,9 +83,9 @@ def test_a_stack_file_with_the_same_keys_and_another_value_is_not_trusted():
     given = changed("eks", {"addons.app.values": {"password": "hunter2", "token": "s.from-the-other-file"}})
     own = changed("eks", {"addons.app.values": {"password": "hunter2", "token": "changeme"}})
     stored = with_secure_marks(own, [("addons", "app", "values", "password")])
-    values = secrets_in(given, stored, has_other_source=False).values()
-    assert {"hunter2", "s.from-the-other-file"} <= set(values)
-    assert "changeme" not in secrets_in(own, stored, has_other_source=False).values()
+    secrets = secrets_in(given, stored)
+    assert [*secrets.certain.values(), *secrets.possible.values()] == ["hunter2", "s.from-the-other-file"]
+    assert secrets_in(own, stored).possible == {}
 
 
 @pytest.mark.parametrize("kind", SECRETS)
@@ -108,7 +108,7 @@ def test_each_value_may_be_secret_or_says_that_it_may_not(kind):
     ("kind", "path", "value", "message"),
     [
         ("eks", "service_cidr", "10.8.128.0/20", "[secret] overlaps"),
-        ("kapsule", "version", "latest-please", "must be a version"),
+        ("kapsule", "type", "latest-please", "must be like kapsule"),
         ("kubeadm", "endpoint.dns.zone", "Hidden.Test.", "is not in the zone [secret]"),
     ],
 )

@@ -1,6 +1,5 @@
 """Config as people write it gives the clean result, or a message that names the cause."""
 
-import logging
 from typing import Annotated, Literal, get_args, get_origin
 
 import pytest
@@ -13,7 +12,7 @@ from firstup.optional import load
 from firstup.spec import Args
 from firstup.stack import KINDS, configured_description, read_description
 from tests.components.descriptions import DESCRIPTIONS, changed, deployed, respelled
-from tests.support.mocked import register
+from tests.support.mocked import Graph, register
 
 ALL = list(DESCRIPTIONS)
 MANAGED = ["eks", "kapsule"]
@@ -198,9 +197,26 @@ def test_a_path_set_without_the_flag_is_not_ignored():
         deployed(DESCRIPTIONS["eks"], others={"firstup:cluster.version": "1.35"})
 
 
-def test_a_part_beside_the_description_draws_a_warning(caplog):
-    others = {"test:nodePools": {"gpu": {}}, "firstup:version": "1.35", "test:version": "1"}
-    with caplog.at_level(logging.WARNING):
-        register(lambda: len(configured_description()), config={"firstup:cluster": DESCRIPTIONS["eks"], **others})
-    warned = [message.split()[4] for message in caplog.messages if message.startswith("firstup does not read")]
-    assert warned == ["test:nodePools.", "firstup:version."]
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("test:deletionProtection", "true"),
+        ("test:node-pools", {"gpu": {}}),
+        ("test:version", "1.35"),
+        ("test:cluster", {"kind": "eks"}),
+        ("firstup:deletion_protecton", "true"),
+    ],
+)
+def test_a_key_beside_the_description_is_refused_before_any_resource(key, value):
+    graph = Graph()
+    with pytest.raises(firstup.ConfigError, match=f"^{key}: .* Move it under firstup:cluster"):
+        deployed(DESCRIPTIONS["eks"], others={key: value}, graph=graph)
+    assert not [one for one in graph.resources.values() if one.request.custom]
+
+
+def test_the_programs_own_keys_are_left_alone(tmp_path):
+    (tmp_path / "Pulumi.yaml").write_text("name: test\nruntime: python\nconfig: {tags: {type: string}}")
+    (tmp_path / "__main__.py").write_text("pulumi.Config().require('version')")
+    others = {"test:tags": "a", "test:version": "1", "test:replicas": "3", "aws:region": "eu-west-1"}
+    graph = register(configured_description, config={"firstup:cluster": DESCRIPTIONS["eks"], **others})
+    assert graph.result == DESCRIPTIONS["eks"]

@@ -112,7 +112,7 @@ def three_backends():
     for backend in ("Route 53 reports the change INSYNC", "Scaleway lists the record"):
         assert f"cannot be reached. Relying on the cloud's status: {backend}" in blocked
     assert json.loads(stack.pulumi("stack", "output", "scaleway-api", "--json")) == [NEW, OLD]
-    assert f"no longer needed; delete it if it still exists: api.example.net. A {NEW}" in stack.destroy()
+    assert f"Delete it, unless another does: api.example.net. A {NEW}" in stack.destroy()
 
 
 def test_records_are_served_before_they_are_used_and_manual_ones_may_come_late_and_wrong(sandbox):

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from firstup.kube.images import Image
 from firstup.kube.objects import WORKLOAD_KINDS, Object, Ref
 from firstup.spec import Invalid
+from firstup.spec.concealed import MaybeSecret, revealed, suspected
 
 _CLUSTER_SCOPED = {
     *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass", "Namespace", "Node"),
@@ -67,7 +68,7 @@ def _parse(text: str | bytes, origin: str) -> Iterator[Object]:
         mark = getattr(error, "problem_mark", None)
         raise ValueError(f"{origin} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Mend it.") from None
     for document in documents:
-        yield from _objects_in(document)
+        yield from _objects_in(suspected(document) if isinstance(text, MaybeSecret) else document)
 
 
 def _objects_in(document: Any) -> Iterator[Object]:
@@ -80,7 +81,21 @@ def _objects_in(document: Any) -> Iterator[Object]:
     names = (fields.get("apiVersion"), fields.get("kind"), metadata.get("name"), metadata.get("namespace") or "-")  # type: ignore[union-attr]
     if not all(isinstance(name, str) and name for name in names):
         raise ValueError("holds an object without a plain apiVersion, kind and metadata.name. Add them.")
-    yield fields
+    # These name the resource, so they stay plain.
+    metadata = {**metadata, **{key: str(metadata[key]) for key in ("name", "namespace") if metadata.get(key)}}  # type: ignore[union-attr,index,dict-item]
+    item = {**fields, "apiVersion": str(fields["apiVersion"]), "kind": str(fields["kind"]), "metadata": metadata}
+    if (item["apiVersion"], item["kind"]) == ("v1", "Secret"):
+        _require_text_values(item)
+    yield item
+
+
+def _require_text_values(secret: Object) -> None:
+    """The API server's refusal would quote the value."""
+    for field in ("data", "stringData"):
+        values = secret.get(field)
+        for key, value in values.items() if isinstance(values, Mapping) else ():
+            if isinstance(value, int | float | list | Mapping):
+                raise ValueError(f"{field}.{key} of {Ref.of(secret).title} must be text. Put the value in quotes.")
 
 
 def _with_canonical_images(value: Any, key: str = "") -> Any:
@@ -89,18 +104,21 @@ def _with_canonical_images(value: Any, key: str = "") -> Any:
     if not isinstance(value, Mapping):
         return value
     copy = {name: _with_canonical_images(item, name) for name, item in value.items()}
-    if key in ("containers", "initContainers") and isinstance(copy.get("image"), str):
+    if key in ("containers", "initContainers") and isinstance(image := copy.get("image"), str):
         try:
-            copy["image"] = str(Image.parse(copy["image"]))
+            canonical = str(Image.parse(image))
         except ValueError as error:
             raise ValueError(f"the image of container {copy.get('name')} {error}") from None
+        copy["image"] = MaybeSecret(canonical) if isinstance(image, MaybeSecret) else canonical
     return copy
 
 
 def in_namespace(objects: list[Object], namespace: str) -> list[Object]:
     """Put objects that name no namespace into `namespace`, unless their kind lives in none."""
     crds = [item.get("spec", {}) for item in objects if item["kind"] == "CustomResourceDefinition"]
-    cluster_scoped = _CLUSTER_SCOPED | {crd["names"]["kind"] for crd in crds if crd.get("scope") == "Cluster"}
+    cluster_scoped = _CLUSTER_SCOPED | {
+        revealed(crd["names"]["kind"]) for crd in crds if revealed(crd.get("scope")) == "Cluster"
+    }
 
     def place(item: Object) -> Object:
         kind = item["kind"]

@@ -11,6 +11,7 @@ from firstup.addons import manifests
 from firstup.addons.recipe import Recipe
 from firstup.kube.taints import Taint, Toleration, blocking, show
 from firstup.spec import Invalid
+from firstup.spec.concealed import revealed
 
 # The platform sets labels under these, so a pool's description cannot say whether it has them.
 _PLATFORM_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/", "k8s.scaleway.com/", "karpenter.sh/")
@@ -75,9 +76,9 @@ def _pods(recipe: Recipe) -> list[_Pod]:
 
 
 def _pod(namespace: str, labels: Any, settings: Any) -> _Pod:
-    settings = _plain(settings, dict)
+    settings = _plain(revealed(settings), dict)
     tolerations = [one for one in _plain(settings.get("tolerations"), list) if isinstance(one, Mapping)]
-    return _Pod(namespace, labels or {}, tolerations, _plain(settings.get("nodeSelector"), dict))
+    return _Pod(namespace, revealed(labels or {}), tolerations, _plain(settings.get("nodeSelector"), dict))
 
 
 def _plain(value: Any, kind: type) -> Any:
@@ -93,10 +94,10 @@ def _obstacle(compute: Compute, pod: _Pod) -> str | None:
             for namespace, labels in compute.selectors
         )
         return None if is_selected else f"does not select its pods in {pod.namespace}"
-    if untolerated := blocking(compute.taints, pod.tolerations):
+    if untolerated := blocking(revealed(list(compute.taints)), pod.tolerations):
         return f"has the taint {show(untolerated[0])}"
     for key, value in pod.node_selector.items():
-        has = None if compute.labels is None else compute.labels.get(key, "")
+        has = None if compute.labels is None else revealed(compute.labels.get(key, ""))
         if isinstance(has, str) and isinstance(value, str) and has != value and not _is_platform_label(key):
             return f"lacks the label {key}={value}"
     return None

@@ -1,8 +1,8 @@
 """One add-on's arguments laid over what the catalog knows: all that is needed to order and install it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import pulumi
 
@@ -12,6 +12,7 @@ from firstup.addons.catalog import CHARTS, ROLES_ONLY, Data, Known, Offer
 from firstup.kube.images import Image
 from firstup.kube.objects import Object
 from firstup.spec import Invalid, nearest
+from firstup.spec.concealed import Concealed, revealed
 
 _LONGEST_RELEASE_NAME = 53
 _SURELY_A_TYPO = 0.85
@@ -76,9 +77,12 @@ class Recipe:
         """The image of the add-on's main container, where the user has named one."""
         pods = [manifests.pod_template(item).get("spec", {}) for item in manifests.workloads_in(self.objects)]
         containers = [container for pod in pods for container in pod.get("containers", [])]
-        named = [container for container in containers if container.get("name") == self.name] or containers
+        named = [container for container in containers if revealed(container.get("name")) == self.name] or containers
         reference = self.args.image or (named[0].get("image") if named else None)
-        return Image.parse(reference) if isinstance(reference, str) else None
+        image = Image.parse(text) if isinstance(text := revealed(reference), str) else None
+        if image and image.tag and isinstance(reference, Concealed):
+            return replace(image, tag=cast(str, Concealed(image.tag)))  # A version gate stores it.
+        return image
 
     def values(self, from_cluster: Data | None = None) -> pulumi.Input[dict[str, Any]]:
         """The catalog's values, then the cluster's, then what our own keys stand for, then the user's."""

@@ -4,7 +4,7 @@ import ast
 import inspect
 import itertools
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from types import UnionType
@@ -14,7 +14,7 @@ import pulumi
 from pydantic.fields import FieldInfo
 
 from firstup.clusters.args import MOST_NODES
-from firstup.config_secrets import FREE_FORM_KEYS
+from firstup.config_secrets import REPORTED_BY_CLOUD_DNS, REPORTED_KEYS
 from firstup.optional import load
 from firstup.spec import Args, limits
 from firstup.stack import KINDS
@@ -41,8 +41,9 @@ def config_reference() -> str:
         .with_name("introduction.md")
         .read_text()
         .format(
-            kinds=", ".join(f"`{kind}`" for kind in KINDS),
-            free_form=", ".join(f"`{key}`" for key in FREE_FORM_KEYS),
+            kinds=_listed(KINDS),
+            reported="\n".join(f"| `{kind}` | {_listed(keys)} |" for kind, keys in REPORTED_KEYS.items()),
+            reported_by_dns=_listed(REPORTED_BY_CLOUD_DNS),
             items=limits.MOST_ITEMS,
             nodes=MOST_NODES,
             values=limits.MOST_VALUES,
@@ -102,3 +103,7 @@ def _own_notes(cls: type) -> Iterator[tuple[str, str]]:
     for field, after in itertools.pairwise(getattr(definition, "body", [])):
         if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr):
             yield ast.unparse(field.target), " ".join(ast.literal_eval(after.value).split())
+
+
+def _listed(words: Iterable[str]) -> str:
+    return ", ".join(f"`{word}`" for word in words)

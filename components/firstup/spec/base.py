@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import pydantic
 
 from firstup.errors import ConfigError
+from firstup.spec.concealed import MaybeSecret, suspected, with_suspects_concealed
 from firstup.spec.limits import MOST_ITEMS, require_at_most, stated_limit
 from firstup.spec.messages import Invalid, UnknownKey, problems_of
 from firstup.spec.spelling import nearest, squeezed
@@ -46,7 +47,7 @@ class Args(pydantic.BaseModel, metaclass=_RaisesConfigError):
         if given is None or (isinstance(given, str) and given in ("", "{}")):
             return {}
         if not isinstance(given, Mapping | cls):
-            given = cls.expand(given)
+            given = suspected(cls.expand(given)) if isinstance(given, MaybeSecret) else cls.expand(given)
         if not isinstance(given, Mapping):
             return given
         require_at_most(MOST_ITEMS, given)
@@ -62,6 +63,11 @@ class Args(pydantic.BaseModel, metaclass=_RaisesConfigError):
                 require_at_most(most, value, name)
                 fields[name] = value
         return fields
+
+    @pydantic.field_validator("*")
+    @classmethod
+    def _conceal_free_form_text(cls, value: Any) -> Any:
+        return with_suspects_concealed(value)
 
 
 class Switch(Args):

@@ -10,6 +10,7 @@ import pydantic
 from pydantic_core import core_schema
 
 from firstup.errors import ConfigError
+from firstup.spec.concealed import Concealed, MaybeSecret
 from firstup.spec.messages import problems_of
 
 T = TypeVar("T")
@@ -23,6 +24,12 @@ class _MayBeOutput:
         plain = functools.reduce(operator.or_, (a for a in get_args(source) if get_origin(a) is not pulumi.Output))
 
         def check(value: Any, now: pydantic.ValidatorFunctionWrapHandler, info: pydantic.ValidationInfo) -> Any:
+            if isinstance(value, Concealed):
+                return Concealed(now(value.plain))
+            if isinstance(value, MaybeSecret):
+                # A flag or a zero hides nothing, and as an Output it would pass for true.
+                checked = now(str(value))
+                return Concealed(checked) if checked and checked is not True else checked
             if isinstance(value, pulumi.Output) or inspect.isawaitable(value):
                 return pulumi.Output.from_input(value).apply(lambda got: _check_late(plain, got, info.field_name))
             return now(value)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import pulumi
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
+from firstup.spec.concealed import MaybeSecret
 from firstup.spec.inputs import Input
 from firstup.spec.messages import QUOTE_IT, Invalid
 from firstup.spec.spelling import AnyCase as AnyCase
@@ -106,7 +107,7 @@ def _pairs(given: Any) -> Any:
             return value.apply(lambda known: f"{key}={known}")
         if not isinstance(text := _as_text(value), str):
             raise Invalid(f"expected text. {QUOTE_IT}", key)
-        return f"{key}={text}"
+        return MaybeSecret(f"{key}={text}") if isinstance(text, MaybeSecret) else f"{key}={text}"
 
     return [pair(key, value) for key, value in given.items()] if isinstance(given, dict) else given
 

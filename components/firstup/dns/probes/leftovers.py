@@ -12,5 +12,5 @@ from firstup.gates.status import Ready
 def probe(job: Job) -> Iterator[Check]:
     # A record that points at a released address hands the name to that address's next owner.
     for record in job.condition["holds"]:
-        job.warn(f"This DNS record is no longer needed; delete it if it still exists: {record}")
+        job.warn(f"An entry of the stack no longer needs this DNS record. Delete it, unless another does: {record}")
     yield lambda: Ready("nothing to wait for")
