@@ -8,6 +8,8 @@ import pulumi_aws as aws
 import pytest
 
 import firstup
+from firstup.gates.probes import Job
+from firstup.gates.status.scaleway_values import assign
 from tests.support.mocked import Graph, register
 from tests.support.mocked_scaleway import Clouds
 
@@ -162,3 +164,28 @@ def test_the_component_loads_no_clouds_sdk_until_a_backend_needs_it():
     code = "import sys, firstup.dns.records, firstup.dns.manual, firstup.dns.probes.name; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pulumi_aws", "boto3", "pulumiverse_scaleway", "scaleway"} & set(loaded)
+
+
+def test_on_scaleway_an_address_is_made_after_those_that_are_its_start():
+    graph = records("scaleway", {"api": ["192.0.2.111", "192.0.2.2", "192.0.2.1"]})
+    assert graph.waits("dns-api-192.0.2.111", "dns-api-192.0.2.1")
+    assert not graph.waits("dns-api-192.0.2.111", "dns-api-192.0.2.2")
+
+
+@pytest.mark.parametrize(
+    ("history", "direct"),
+    [
+        (["1 11"], ""),
+        (["1", "1 11 2"], ""),
+        (["11", "11 1 2"], "1"),
+        (["11", "1"], "1"),
+        (["11", "11 1", "1", "1 2"], "1"),
+        (["11", "2", "1"], "1"),
+        (["#0", "#0 #1 2"], "#1 2"),
+    ],
+)
+def test_the_scaleway_provider_never_gets_a_value_that_could_start_an_older_one(history, direct):
+    stored = None
+    for values in history:
+        stored = assign(Job({"values": values.split()}, {}, previous=stored))
+    assert stored["direct"] == direct.split()

@@ -71,7 +71,6 @@ def kapsule(tmp_path_factory):
     return observed(tmp_path_factory, edit_kapsule, shipped_program() + WITH_RECORDS)
 
 
-@fault("the provider gives a record the ID of a sibling whose value starts with its own")
 def test_dropping_a_dns_value_on_scaleway_keeps_the_other(kapsule):
     assert kapsule["values"] == ["192.0.2.11"]
 

@@ -25,7 +25,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Entered:
-    resources: Sequence[pulumi.Resource]
+    resources: Sequence[pulumi.Resource | pulumi.Output[pulumi.Resource]]
     """What the record's gate waits for."""
     origin: Origin
 

@@ -9,7 +9,6 @@ from firstup.dns.args import DnsRecordArgs, DnsRecordsArgs, full_name
 from firstup.dns.backend import Backend, Entered, Record
 from firstup.dns.gate import NameGate
 from firstup.dns.values import resolved_values
-from firstup.edges import child_of
 from firstup.errors import ConfigError
 from firstup.optional import load
 from firstup.spec import known, parse
@@ -45,10 +44,10 @@ class DnsRecords(pulumi.ComponentResource):
         self._backend: Backend = backend(args, self)
         self._records = {key: self._read(key, record) for key, record in args.records.items()}
         self._entered: dict[str, Entered] = {key: self._backend.enter(one) for key, one in self._records.items()}
-        self.gates = {
-            key: self._gate(key, record.resource_name, args.resolver, child_of(self, *self._entered[key].resources))
-            for key, record in self._records.items()
-        }
+        self.gates = {}
+        for key, record in self._records.items():
+            edges = pulumi.ResourceOptions(parent=self, depends_on=list(self._entered[key].resources))
+            self.gates[key] = self._gate(key, record.resource_name, args.resolver, edges)
         self.ready = list(self.gates.values())
         self.names = {key: self.gates[key].guard(record.name) for key, record in self._records.items()}
         self.register_outputs({"names": self.names})
@@ -92,6 +91,6 @@ class DnsRecords(pulumi.ComponentResource):
             origin=entered.origin,
             timeout=self._args.timeout or backend.default_timeout,
             # A record that was deleted behind our back and made again is late again.
-            triggers=[made.id for made in entered.resources if isinstance(made, pulumi.CustomResource)],
+            triggers=[made.id for made in entered.resources if isinstance(made, pulumi.CustomResource | pulumi.Output)],
             opts=opts,
         )

@@ -63,11 +63,12 @@ KINDS = {
         on_up="firstup.scaleway.probes.pool_settings:probe",
         on_change="firstup.gates.status.pool_settings:refusal",
     ),
-    "scaleway-records": Kind(
+    "scaleway-values": Kind(on_check="firstup.gates.status.scaleway_values:assign"),
+    "scaleway-record": Kind(
         CLOUD_API,
         on_up="firstup.scaleway.probes.records:probe_write",
         on_delete="firstup.scaleway.probes.records:probe_remove",
-        replaced_by="recordSet",
+        replaced_by="record",
     ),
     "role-policies": Kind(on_change="firstup.gates.status.role_policies:refusal"),
     "manual-records": Kind(on_delete="firstup.dns.probes.leftovers:probe", prunes=True),
