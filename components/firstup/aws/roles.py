@@ -10,6 +10,8 @@ import pulumi_aws as aws
 
 from firstup.aws.names import prefix_if_needed
 from firstup.edges import child_of
+from firstup.errors import FirstupError
+from firstup.gates.resource import Gate
 
 _ROLE_NAME_LIMIT = 64
 
@@ -47,6 +49,9 @@ def make_role(
     permissions_boundary: pulumi.Input[str] | None = None,
     tags: pulumi.Input[Mapping[str, pulumi.Input[str]]] | None = None,
 ) -> Role:
+    # Keyed by policy, so that naming a built-in one again does not attach it twice.
+    attached = {policy.rpartition("/")[2]: policy for policy in managed} | dict(policies or {})
+    _refuse_repeats(name, {key: _policy_arn("aws", one) for key, one in attached.items() if isinstance(one, str)})
     role = aws.iam.Role(
         name,
         name_prefix=prefix_if_needed(name, _ROLE_NAME_LIMIT),
@@ -55,17 +60,15 @@ def make_role(
         tags=tags,
         opts=child_of(parent),
     )
-    # Keyed by policy, so that naming a built-in one again does not attach it twice.
-    attached = {policy.rpartition("/")[2]: policy for policy in managed} | dict(policies or {})
     partition = partition_of(parent)
+    arns = {
+        key: pulumi.Output.all(partition, one).apply(lambda both: _policy_arn(*both)) for key, one in attached.items()
+    }
+    vetted = [_keys_gate(name, parent, arns)] if policies else []
     grants: list[pulumi.Resource] = [
-        aws.iam.RolePolicyAttachment(
-            f"{name}-{key}",
-            role=role.name,
-            policy_arn=pulumi.Output.all(partition, policy).apply(lambda parts: _policy_arn(*parts)),
-            opts=child_of(parent),
-        )
-        for key, policy in attached.items()
+        # A refused edit must stop before any attachment is replaced.
+        aws.iam.RolePolicyAttachment(f"{name}-{key}", role=role.name, policy_arn=arn, opts=child_of(parent, *vetted))
+        for key, arn in arns.items()
     ]
     if statements is not None:
         grants.append(
@@ -74,6 +77,22 @@ def make_role(
             )
         )
     return Role(role.arn, role.name, grants)
+
+
+def _keys_gate(name: str, parent: pulumi.Resource, arns: Mapping[str, pulumi.Output[str]]) -> Gate:
+    pulumi.Output.all(**arns).apply(lambda known: _refuse_repeats(name, known))
+    return Gate(f"{name}-policies", kind="role-policies", condition={"policies": arns}, opts=child_of(parent))
+
+
+def _refuse_repeats(role: str, arns: Mapping[str, str]) -> None:
+    keys: dict[str, str] = {}
+    for key, arn in arns.items():
+        if (first := keys.setdefault(arn, key)) != key:
+            raise FirstupError(
+                f"The role {role} has one policy under both `{first}` and `{key}`, and removing either later would "
+                f"detach it. Remove `{key}` from `policies`. If the stack has the resource {role}-{key} already, "
+                "also run `pulumi state delete` on its URN, so that the policy stays attached."
+            )
 
 
 def _policy_arn(partition: str, policy: str) -> str:
