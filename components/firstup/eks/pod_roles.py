@@ -11,6 +11,7 @@ from firstup.aws.roles import Role, make_role, partition_of, trust_service
 from firstup.edges import child_of
 from firstup.eks import catalog
 from firstup.eks.managed_addon import IRSA_ANNOTATION
+from firstup.eks.statements import READ_VALUES, Values, dns_filters, uses_route53
 from firstup.gates.resource import Gate
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def _role(job: Job, site: "EksSite", identity: IdentityArgs, trust: pulumi.Input
     built_in = catalog.IDENTITIES.get(job.recipe.name, {})
     statements: Any = identity.statements
     if statements is None and "statements" in built_in:
-        facts = pulumi.Output.all(partition_of(job.parent), site.cluster.name, _domain_filters(job))
+        facts = pulumi.Output.all(partition_of(job.parent), site.cluster.name, _read_values(job))
         statements = facts.apply(lambda known: built_in["statements"](*known))
     return make_role(
         job.name,
@@ -72,12 +73,23 @@ def _role(job: Job, site: "EksSite", identity: IdentityArgs, trust: pulumi.Input
     )
 
 
-def _domain_filters(job: Job) -> Any:
+def _read_values(job: Job) -> pulumi.Output[Values]:
     """Picked out early where possible, so that the role neither waits for the other values nor turns secret."""
-    values: Any = job.recipe.args.values or {}
-    if isinstance(values, dict):
-        return values.get("domainFilters")
-    return pulumi.Output.from_input(values).apply(lambda known: known.get("domainFilters"))
+
+    def pick(values: Values) -> Values:
+        return {key: values[key] for key in READ_VALUES.get(job.recipe.name, ()) if key in values}
+
+    given: Any = job.recipe.args.values or {}
+    picked = pulumi.Output.from_input(pick(given) if isinstance(given, dict) else given.apply(pick))
+    if job.recipe.name == "external-dns":
+        picked.apply(lambda values: _mention_missing_filters(job, values))
+    return picked
+
+
+def _mention_missing_filters(job: Job, values: Values) -> None:
+    if uses_route53(values) and not any(dns_filters(values)):
+        fix = "List its domains under addons.external-dns.values.domainFilters, or give it `identity.statements`."
+        pulumi.log.warn(f"external-dns may change no DNS record, because it names no domain. {fix}", job.parent)
 
 
 def _trust_pods(namespace: str, account: str) -> dict[str, Any]:

@@ -1,13 +1,19 @@
 """IAM statements for add-ons that have no AWS-managed policy.
 
-Each takes the partition, the cluster's name and the add-on's `domainFilters`.
+Each takes the partition, the cluster's name and those of the add-on's values that are in `READ_VALUES`.
 """
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 Statement = dict[str, Any]
+Values = Mapping[str, Any]
+
+READ_VALUES = {"external-dns": ("provider", "domainFilters", "extraArgs", "txtPrefix")}
 
 _ELB = "elasticloadbalancing"
+_RECORD_TYPE = "%{record_type}"
 
 
 def _allow(service: str, actions: str, resource: str | list[str] = "*", **conditions: dict[str, Any]) -> Statement:
@@ -15,7 +21,7 @@ def _allow(service: str, actions: str, resource: str | list[str] = "*", **condit
     return {**statement, "Condition": conditions} if conditions else statement
 
 
-def load_balancer_controller(partition: str, cluster: str, _filters: Any) -> list[Statement]:
+def load_balancer_controller(partition: str, cluster: str, _values: Values) -> list[Statement]:
     """It may delete only the balancers, target groups and security groups that carry this cluster's tag."""
     tag = "elbv2.k8s.aws/cluster"
     tagging, tagged = {f"aws:RequestTag/{tag}": cluster}, {f"aws:ResourceTag/{tag}": cluster}
@@ -72,12 +78,16 @@ def load_balancer_controller(partition: str, cluster: str, _filters: Any) -> lis
     ]
 
 
-def external_dns(partition: str, _cluster: str, filters: Any) -> list[Statement]:
-    """Given `domainFilters`, it may change only names in those domains."""
-    zones = f"arn:{partition}:route53:::hostedzone/*"
-    domains = [str(domain).strip(" .").lower() for domain in filters] if isinstance(filters, list) else []
-    # It records who owns a domain's own name beside that name, as in `cname-shop.example.com`.
-    names = [prefix + domain for domain in domains if domain for prefix in ("", "*.", "*-")]
+def external_dns(partition: str, _cluster: str, values: Values) -> list[Statement]:
+    """It may change only the domains and zones that its filters name."""
+    if not uses_route53(values):
+        return [_allow("sts", "GetCallerIdentity")]  # A policy needs a statement, and everyone may do this.
+    domains, zone_ids = dns_filters(values)
+    if not (domains or zone_ids):
+        return [_allow("route53", "ListHostedZones")]
+    zones = [f"arn:{partition}:route53:::hostedzone/{zone}" for zone in zone_ids or ["*"]]
+    prefix = next(iter(_flags(values, "txt-prefix")), None) or str(values.get("txtPrefix") or "")
+    names = [name for domain in domains for name in _record_names(domain, prefix.lower())]
     within = {"ForAllValues:StringLike": {"route53:ChangeResourceRecordSetsNormalizedRecordNames": names}}
     return [
         _allow("route53", "ListHostedZones"),
@@ -86,7 +96,41 @@ def external_dns(partition: str, _cluster: str, filters: Any) -> list[Statement]
     ]
 
 
-def cilium_operator(_partition: str, _cluster: str, _filters: Any) -> list[Statement]:
+def uses_route53(values: Values) -> bool:
+    provider = values.get("provider")
+    return ((provider.get("name") if isinstance(provider, Mapping) else provider) or "aws") == "aws"
+
+
+def dns_filters(values: Values) -> tuple[list[str], list[str]]:
+    """The domains and the zones' IDs that external-dns is limited to, less any that IAM would read as a pattern."""
+    listed = values.get("domainFilters")
+    given = [*(listed if isinstance(listed, list) else ()), *_flags(values, "domain-filter")]
+    domains = [str(domain).strip().removesuffix(".").lower() for domain in given]
+    zone_ids = [zone.rpartition("/")[2] for zone in _flags(values, "zone-id-filter")]
+    return [one for one in domains if re.fullmatch(r"[\w.-]+", one)], [one for one in zone_ids if one.isalnum()]
+
+
+def _flags(values: Values, flag: str) -> list[str]:
+    """The chart takes `extraArgs` as a list or as a mapping."""
+    given = values.get("extraArgs")
+    if isinstance(given, Mapping):
+        found = given.get(flag) or []
+        return list(map(str, found if isinstance(found, list) else [found]))
+    words = map(str, given if isinstance(given, list) else ())
+    return [word.removeprefix(f"--{flag}=") for word in words if word.startswith(f"--{flag}=")]
+
+
+def _record_names(domain: str, prefix: str) -> list[str]:
+    if domain.startswith("."):
+        return [f"*{domain}"]
+    # It records who owns a domain's own name beside that name, as in `cname-shop.example.com`.
+    template = prefix if _RECORD_TYPE in prefix else f"{prefix}{_RECORD_TYPE}-"
+    owners = [template.replace(_RECORD_TYPE, kind) + domain for kind in ("a", "aaaa", "cname")]
+    # Beside `example.com` there are only other domains.
+    return [domain, f"*.{domain}", *(owners if domain.count(".") > 1 else ())]
+
+
+def cilium_operator(_partition: str, _cluster: str, _values: Values) -> list[Statement]:
     """In ENI mode it hands out the VPC's addresses."""
     return [
         _allow(
