@@ -40,6 +40,7 @@ ACCESS_TAKES_EFFECT = Delay(8, 15, 25)
 NODE_BOOT = Delay(70, 100, 140)
 NODES_GIVE_UP = Delay(1100, 1200, 1400, tail=0)
 NODE_GROUP_UPDATE = Delay(10, 20, 40)
+NODE_ROLL = Delay(180, 300, 420, tail=0)  # Each batch of a rolling update after the first.
 NODE_GROUP_DELETE = Delay(90, 130, 240)
 POD_START = Delay(3, 5, 9)
 ADDON_INSTALL = Delay(7, 15, 35)

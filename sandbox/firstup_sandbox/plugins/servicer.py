@@ -109,7 +109,9 @@ class Servicer:
 
     def _update(self, request: pb.UpdateRequest) -> pb.UpdateResponse:
         inputs, old_inputs, state = decode(request.news), decode(request.old_inputs), decode(request.olds)
-        call = Call(request.urn, request.id, inputs, old_inputs, state, request.timeout)
+        call = Call(
+            request.urn, request.id, inputs, old_inputs, state, request.timeout, ignored=tuple(request.ignoreChanges)
+        )
         handler = self._provider.handler(call.type)
         return pb.UpdateResponse(properties=encode(handler.preview(call) if request.preview else handler.update(call)))
 

@@ -11,9 +11,12 @@ from firstup_sandbox.aws.calls import Json
 from firstup_sandbox.aws.eks import access, machines, prerequisites
 from firstup_sandbox.aws.eks.model import Call, Cluster, NodeGroup, find, invalid, minor, require_new
 from firstup_sandbox.cloud import delays
+from firstup_sandbox.kube import disruption
 from firstup_sandbox.kube.client import KubeError
 
 _LONGEST_NAME = 63
+_EVICTION_SECONDS, _ROLL_EVICTION_SECONDS = 300, 900
+_EVICTION_FAILURE = "Reached max retries while trying to evict pods from nodes in node group"
 
 
 def create_nodegroup(call: Call) -> Json:
@@ -108,7 +111,15 @@ def update_nodegroup_version(call: Call) -> Json:
         old = list(group.nodes)
         if problem := machines.bring_up(cluster, group, len(old)):
             return problem
-        _remove(cluster, group, old)
+        for index, batch in enumerate(_batches(group.description["updateConfig"], old)):
+            if index:
+                call.world.clock.sleep(call.world.draw(delays.NODE_ROLL, group.subject))
+            if group.is_going:
+                break
+            held = disruption.evict_all(call.world, cluster.control_plane.admin, batch, _ROLL_EVICTION_SECONDS)
+            if held and not call.get("force"):
+                return f"{_EVICTION_FAILURE} {call['nodegroupName']}"
+            _remove(cluster, group, batch)
         return None
 
     return _update(cluster, group, "VersionUpdate", delays.NODE_BOOT, changes, roll)
@@ -125,7 +136,7 @@ def delete_nodegroup(call: Call) -> Json:
         for host in {each.subnet["SubnetId"]: each for each in hosts}.values():
             instance = host.provider_id.rpartition("/")[2]
             leftovers.leave_interface(call.world, cluster.scope, cluster.name, host.subnet["SubnetId"], instance)
-        _remove(cluster, group, list(group.nodes))
+        _terminate(cluster, group, list(group.nodes))
         group.become("DELETED")
         del cluster.node_groups[call["nodegroupName"]]
 
@@ -165,7 +176,8 @@ def _update(
 
     def finish() -> None:
         if problem := apply():
-            update["errors"] = [{"errorCode": "NodeCreationFailure", "errorMessage": problem}]
+            code = "PodEvictionFailure" if problem.startswith(_EVICTION_FAILURE) else "NodeCreationFailure"
+            update["errors"] = [{"errorCode": code, "errorMessage": problem}]
         group.become("ACTIVE")
         update["status"] = "Failed" if problem else "Successful"
 
@@ -175,12 +187,25 @@ def _update(
 
 def _resize(cluster: Cluster, group: NodeGroup) -> str | None:
     wanted = group.description["scalingConfig"]["desiredSize"]
-    _remove(cluster, group, group.nodes[wanted:])
+    _terminate(cluster, group, group.nodes[wanted:])
     return machines.bring_up(cluster, group, wanted - len(group.nodes)) if wanted > len(group.nodes) else None
 
 
+def _batches(limit: Json, names: list[str]) -> list[list[str]]:
+    size = limit.get("maxUnavailable") or max(1, len(names) * limit.get("maxUnavailablePercentage", 0) // 100)
+    return [names[start : start + size] for start in range(0, len(names), size)]
+
+
+def _terminate(cluster: Cluster, group: NodeGroup, names: list[str]) -> None:
+    """A delete and a scale-down end the nodes after five minutes of evicting, whatever the budgets say."""
+    held = disruption.evict_all(cluster.world, cluster.control_plane.admin, names, _EVICTION_SECONDS)
+    lives_on = any(not each.is_going for each in list(cluster.node_groups.values()))
+    disruption.report_ended(cluster.world, group.subject, held, cluster_lives_on=lives_on)
+    _remove(cluster, group, names)
+
+
 def _remove(cluster: Cluster, group: NodeGroup, names: list[str]) -> None:
-    for name in names:
+    for name in filter(group.nodes.__contains__, names):  # A delete may have overtaken an update.
         group.nodes.remove(name)
         cluster.kubelets.leave(name)
 

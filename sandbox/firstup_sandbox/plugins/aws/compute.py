@@ -4,6 +4,8 @@ from typing import Any
 
 from firstup_sandbox.plugins.aws.ec2 import Ec2Resource
 from firstup_sandbox.plugins.aws.resource import capitalise, tag_list
+from firstup_sandbox.plugins.aws.session import Session
+from firstup_sandbox.plugins.provider import Call
 from firstup_sandbox.plugins.values import Properties, changed_keys, pick
 
 _SAME_IN_EC2 = (
@@ -61,6 +63,10 @@ class LaunchTemplate(Ec2Resource):
     computed = ("arn", "latestVersion", "defaultVersion")
     changed_by_update = ("latestVersion",)
 
+    def __init__(self, session: Session, call: Call, timeout: float) -> None:
+        super().__init__(session, call, timeout)
+        self.inputs, self.old = (_with_kept_rates(inputs, call.state) for inputs in (self.inputs, self.old))
+
     def create(self) -> str:
         reply = self.api.create_launch_template(
             LaunchTemplateName=self.inputs["name"], LaunchTemplateData=self._data(), **self.tagging
@@ -97,3 +103,17 @@ class LaunchTemplate(Ec2Resource):
             for each in self.inputs.get("tagSpecifications", [])
         ]
         return data
+
+
+def _with_kept_rates(inputs: Properties, state: Properties) -> Properties:
+    """The real provider keeps a volume's IOPS and throughput once they are left out, whatever its type becomes."""
+    disks, kept = inputs.get("blockDeviceMappings"), dict(enumerate(state.get("blockDeviceMappings", [])))
+    if not isinstance(disks, list):
+        return inputs
+    merged = [
+        disk | {"ebs": pick(kept[index].get("ebs", {}), "iops", "throughput") | disk["ebs"]}
+        if index in kept and isinstance(disk, dict) and isinstance(disk.get("ebs"), dict)
+        else disk
+        for index, disk in enumerate(disks)
+    ]
+    return inputs | {"blockDeviceMappings": merged}

@@ -35,6 +35,8 @@ class NodeGroup(SlowEksResource):
             given = pick(self.inputs, "releaseVersion", "launchTemplate")
             self.finish_update(self.api.update_nodegroup_version(**self.key, version=version, **given))
         changes = pick(self.inputs, *filter(self.changed, _ADJUSTABLE))
+        if "scalingConfig" in changes:
+            self._note_stale_size(live)
         if self.changed("labels"):
             labels = self.inputs.get("labels", {})
             changes["labels"] = {"addOrUpdateLabels": labels, "removeLabels": sorted({*live["labels"]} - {*labels})}
@@ -44,6 +46,14 @@ class NodeGroup(SlowEksResource):
             changes["taints"] = {"addOrUpdateTaints": taints, "removeTaints": removed}
         if changes:
             self.finish_update(self.api.update_nodegroup_config(**self.key, **changes))
+
+    def _note_stale_size(self, live: Properties) -> None:
+        """The real provider sends the whole scaling config, with a size that the program did not mean to change."""
+        sent, now = self.inputs["scalingConfig"]["desiredSize"], live["scalingConfig"]["desiredSize"]
+        if sent < now and not self.changed("scalingConfig.desiredSize"):
+            reason = f"an edit of its bounds also sent the state's size of {sent}, while it had {now} nodes"
+            subject = f"eks/nodegroup/{live['clusterName']}/{live['nodegroupName']}"
+            self.session.launch.world.journal.record(subject, "shrunk", hazard="stale-size", reason=reason)
 
     def describe(self) -> Properties:
         return dict(self.api.describe_nodegroup(**self.key)["nodegroup"])

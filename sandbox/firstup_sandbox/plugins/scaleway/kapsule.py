@@ -4,13 +4,20 @@ import base64
 
 import yaml
 
-from firstup_sandbox.plugins.provider import Call, ProviderError
+from firstup_sandbox.plugins.provider import Call, Difference, ProviderError
 from firstup_sandbox.plugins.scaleway.resource import Resource
 from firstup_sandbox.plugins.scaleway.session import bare, snake_keys
 from firstup_sandbox.plugins.values import UNKNOWN, Properties, dig, pick
 
 _BASE = "/k8s/v1/regions/{}"
 _GIGABYTE = 10**9
+# What the real provider sends for a cluster with no `autoscalerConfig`, and its schema's defaults inside one.
+_AUTOSCALER_ZEROS = {
+    "expendablePodsPriorityCutoff": 0,
+    "maxGracefulTerminationSec": 0,
+    "skipNodesWithLocalStorage": False,
+}
+_AUTOSCALER_DEFAULTS = {"expendablePodsPriorityCutoff": -10, "maxGracefulTerminationSec": 600}
 
 
 class Cluster(Resource):
@@ -30,8 +37,17 @@ class Cluster(Resource):
             raise ProviderError("minor version x.y must be used if, and only if, auto upgrade is enabled")
         return super().check(call)
 
+    def diff(self, call: Call) -> Difference:
+        """Scaleway offers a cluster only the larger types, and the real provider replaces it for any other."""
+        found = super().diff(call)
+        if "type" in found.changed and not _is_larger(call.inputs["type"], call.state["type"]):
+            return Difference(found.changed, [*found.replaces, "type"], "__defaults" not in call.inputs)
+        return found
+
     def body(self, inputs: Properties) -> Properties:
         body = super().body(inputs) | {"private_network_id": bare(inputs.get("privateNetworkId"))}
+        if "autoscalerConfig" in inputs:
+            body["autoscaler_config"] = snake_keys(_AUTOSCALER_DEFAULTS | inputs["autoscalerConfig"])
         if auto := inputs.get("autoUpgrade"):
             window = {"day": auto["maintenanceWindowDay"], "start_hour": auto["maintenanceWindowStartHour"]}
             body["auto_upgrade"] = {"enable": auto["enable"], "maintenance_window": window}
@@ -39,6 +55,7 @@ class Cluster(Resource):
 
     def post(self, call: Call, place: str) -> Properties:
         body = self.body(call.inputs) | {"version": self._release(place, call.inputs["version"])}
+        body["autoscaler_config"] = snake_keys(_AUTOSCALER_ZEROS) | body.get("autoscaler_config", {})
         return self.session.request("POST", self.collection.format(place), body)
 
     def change(self, call: Call) -> None:
@@ -83,6 +100,11 @@ class Cluster(Resource):
         return next((each["name"] for each in offered if each["name"].startswith(f"{version}.")), version)
 
 
+def _is_larger(new: str, old: str) -> bool:
+    (family, _, size), (old_family, _, old_size) = (each.partition("-dedicated-") for each in (new, old))
+    return family == old_family and int(size or 0) > int(old_size or 0)
+
+
 class Pool(Resource):
     """Its create returns when the pool is ready, with whichever nodes the API lists by then."""
 
@@ -93,12 +115,14 @@ class Pool(Resource):
         *("clusterId", "name", "nodeType", "zone", "containerRuntime", "placementGroupId"),
         *("rootVolumeType", "rootVolumeSizeInGb", "publicIpDisabled"),
     )
-    computed = ("nodes", "status", "currentSize", "version", "zone", "minSize", "maxSize", "rootVolumeType")
+    computed = ("nodes", "status", "currentSize", "version", "zone", "minSize", "maxSize")
+    computed += ("rootVolumeType", "rootVolumeSizeInGb", "securityGroupId")
     defaults = {"waitForPoolReady": True, "autoscaling": False, "autohealing": False}
     minutes = 30
 
     def body(self, inputs: Properties) -> Properties:
         body = super().body(inputs) | snake_keys(pick(inputs, "size", "nodeType", "kubeletArgs"))
+        body["security_group_id"] = bare(inputs.get("securityGroupId"))
         body |= {"labels": inputs.get("labels", {}), "taints": inputs.get("taints", [])}
         if "rootVolumeSizeInGb" in inputs:
             body["root_volume_size"] = inputs["rootVolumeSizeInGb"] * _GIGABYTE
@@ -110,6 +134,7 @@ class Pool(Resource):
         body = self.body(call.inputs) | {"zone": call.inputs.get("zone", self.session.zone)}
         # The real provider cannot tell a 0 here from a key that is not set, so Scaleway's default applies.
         body["upgrade_policy"] = {key: value or None for key, value in body.get("upgrade_policy", {}).items()}
+        body["min_size"] = body.get("min_size") or min(body["size"], 1)
         return self.session.request("POST", f"{cluster}/pools", body)
 
     def settle(self, call: Call, resource_id: str) -> None:
@@ -122,12 +147,13 @@ class Pool(Resource):
         request, path, body = self.session.request, self.path(call.id), self.body(call.inputs)
         before = self.body(call.old_inputs).get("upgrade_policy", {})
         policy = {key: None if before.get(key) == new else new for key, new in body.get("upgrade_policy", {}).items()}
-        live = request(
-            "PATCH", path, body | {"upgrade_policy": policy} | ({"size": None} if call.inputs["autoscaling"] else {})
-        )
+        is_resized = not call.inputs["autoscaling"] and call.inputs["size"] != call.state["size"]
+        live = request("PATCH", path, body | {"upgrade_policy": policy} | ({} if is_resized else {"size": None}))
         for key in ("labels", "taints"):
             if call.inputs.get(key) != call.old_inputs.get(key):
                 request("PUT", f"{path}/set-{key}", pick(body, key))
+        if "version" in call.inputs and "version" in call.ignored:
+            return
         # It compares with the version in the state, which a cluster's upgrade leaves behind until a refresh.
         cluster = f"{_BASE.format(live['region'])}/clusters/{live['cluster_id']}"
         if (version := call.inputs.get("version") or request("GET", cluster)["version"]) != call.state["version"]:
@@ -138,7 +164,8 @@ class Pool(Resource):
         listed = self.session.request("GET", path, pool_id=live["id"], page_size=1000)["nodes"]
         nodes = [pick(node, "id", "name", "status") | {"publicIp": node["public_ip_v4"] or ""} for node in listed]
         size = {} if live["autoscaling"] else {"size": live["size"]}
-        return super().describe(live, call) | {"nodes": nodes, "currentSize": live["size"], **size}
+        disk = {"rootVolumeSizeInGb": live["root_volume_size"] // _GIGABYTE}
+        return super().describe(live, call) | {"nodes": nodes, "currentSize": live["size"], **size, **disk}
 
 
 class Acl(Resource):

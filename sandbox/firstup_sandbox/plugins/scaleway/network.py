@@ -15,7 +15,7 @@ class PrivateNetwork(Resource):
     types = ("scaleway:network/privateNetwork:PrivateNetwork", "scaleway:index/vpcPrivateNetwork:VpcPrivateNetwork")
     collection = "/vpc/v2/regions/{}/private-networks"
     replaced_on = ("ipv4Subnet", "vpcId")
-    computed = ("ipv4Subnet",)
+    computed = ("ipv4Subnet", "vpcId")
 
     def body(self, inputs: Properties) -> Properties:
         subnets = list(filter(None, [dig(inputs, "ipv4Subnet.subnet")]))

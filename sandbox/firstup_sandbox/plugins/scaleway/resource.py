@@ -76,7 +76,9 @@ class Resource(Handler):
         def differs(key: str) -> bool:
             new, old = call.inputs.get(key), call.old_inputs.get(key)
             if key in (*self.computed, self.place, "projectId"):
-                return new is not None and new != call.state.get(key)
+                if new is None:
+                    return False
+                old = call.state.get(key)
             return bool(bare(new) != bare(old) if key.endswith("Id") else (new or None) != (old or None))
 
         changed = list(filter(differs, changed_keys(call.old_inputs, call.inputs)))

@@ -9,6 +9,7 @@ import threading
 import uuid
 
 from firstup_sandbox.cloud import delays
+from firstup_sandbox.kube import disruption
 from firstup_sandbox.kube.client import KubeError
 from firstup_sandbox.kube.kubelets import Machine
 from firstup_sandbox.scaleway import networks
@@ -58,6 +59,14 @@ def relabel(pool: Pool, old_labels: Json) -> None:
     for node in pool.nodes:
         labels = dict.fromkeys(old_labels) | pool.data["labels"]
         _patch(pool, node, "", {"metadata": {"labels": labels}, "spec": {"taints": _taints(pool)}})
+
+
+def note_budgets(call: Call, pool: Pool) -> None:
+    """Deleting a pool drains nothing: its pods end at once, so a budget gets no time to be kept."""
+    names = [node.data["name"] for node in pool.nodes]
+    held = disruption.evict_all(pool.world, pool.cluster.control_plane.admin, names, 0) if names else []
+    lives_on = any(each.status != "deleting" for each in _siblings(call, pool))
+    disruption.report_ended(pool.world, pool.subject, held, cluster_lives_on=lives_on)
 
 
 def forget(call: Call, pool: Pool) -> None:

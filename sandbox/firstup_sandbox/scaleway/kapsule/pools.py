@@ -71,6 +71,8 @@ def update_pool(call: Call) -> Json:
     if data["autoscaling"]:
         data["size"] = min(max(data["size"], data["min_size"]), data["max_size"])
     _check_size(call, pool, data)
+    if data["autoscaling"] and data["size"] < pool.data["size"]:
+        _note_scale_down(pool)
     is_resized, pool.data = data["size"] != pool.data["size"], data
     if is_resized:
         _resize(call, pool)
@@ -98,6 +100,7 @@ def delete_pool(call: Call) -> Json:
     pool: Pool = call.find("pool")
 
     def finish() -> None:
+        nodes.note_budgets(call, pool)
         nodes.forget(call, pool)
         if pool.cluster.status not in ("deleting", "deleted") and not call.all("pool", cluster_id=pool.cluster.id):
             nodes.rest(pool.cluster)
@@ -111,6 +114,12 @@ def delete_pool(call: Call) -> Json:
 def _upgrade_policy(call: Call, before: Json) -> Json:
     """Null means unchanged."""
     return before | {key: new for key, new in (call.given.get("upgrade_policy") or {}).items() if new is not None}
+
+
+def _note_scale_down(pool: Pool) -> None:
+    if not pool.cluster.data["autoscaler_config"]["max_graceful_termination_sec"]:
+        reason = "the cluster's autoscaler gives pods 0 seconds to stop"
+        pool.world.journal.record(pool.subject, "scaled down", hazard="no-grace-period", reason=reason)
 
 
 def _resize(call: Call, pool: Pool) -> None:
