@@ -83,7 +83,7 @@ def test_a_pools_settings_reach_its_group_and_template(eks):
     assert (group.inputs["amiType"], group.inputs["capacityType"]) == ("BOTTLEROCKET_ARM_64", "SPOT")
     assert group.inputs["taints"] == [{"key": "a", "effect": "PREFER_NO_SCHEDULE"}]
     assert group.inputs["updateConfig"] == {"maxUnavailablePercentage": 25}
-    assert list(group.request.ignoreChanges) == ["scalingConfig.desiredSize"]
+    assert set(group.request.ignoreChanges) == {f"scalingConfig.{key}Size" for key in ("desired", "min", "max")}
     assert graph["shop-p-nodes"].inputs["condition"]["count"] == 1
     (disk,) = template["blockDeviceMappings"]
     assert (disk["deviceName"], disk["ebs"]["volumeSize"], disk["ebs"]["encrypted"]) == ("/dev/xvdb", 200, "true")

@@ -75,12 +75,10 @@ def test_dropping_a_dns_value_on_scaleway_keeps_the_other(kapsule):
     assert kapsule["values"] == ["192.0.2.11"]
 
 
-@fault("the provider compares the cluster's version with the pool's stale one in the state")
 def test_a_resize_after_an_upgrade_rolls_no_node(kapsule):
     assert "upgrade requested" not in kapsule["events"]
 
 
-@fault("the provider leaves a 0 out when it creates a pool")
 def test_a_new_kapsule_pool_gets_max_unavailable_zero(kapsule):
     assert kapsule["max_unavailable"] == 0
 

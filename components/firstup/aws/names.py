@@ -15,6 +15,11 @@ def prefix_if_needed(name: str, limit: int) -> str | None:
     return safe[: limit - _PROVIDER_SUFFIX - 1] + "-"
 
 
+def numbered_prefix(name: str, number: int, limit: int) -> str:
+    ending = f"-{number}-"
+    return safe_name(name)[: limit - _PROVIDER_SUFFIX - len(ending)] + ending
+
+
 def auto_nameable(name: str, *, limit: int, reserved: str) -> str:
     """A resource name that AWS takes with Pulumi's suffix. An altered one ends in a digest, so that it stays unique."""
     safe, room = safe_name(name).replace("_", "-"), limit - _PULUMI_SUFFIX

@@ -8,17 +8,23 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
-from firstup.aws.names import prefix_if_needed
+from firstup.aws.names import numbered_prefix, prefix_if_needed
 from firstup.aws.roles import Role, make_role, trust_service
+from firstup.clusters.rolling import update_timeouts
+from firstup.clusters.sizes import sizes_of
 from firstup.edges import child_of
 from firstup.eks.pool_args import EksNodePoolArgs
 from firstup.eks.site import EksSite, eks_site_of
+from firstup.gates.drain import drain_gate
 from firstup.gates.kubernetes import NodesGate
+from firstup.gates.resource import Gate
 from firstup.secret_tags import guarding_tags
-from firstup.spec import parse
+from firstup.spec import known, parse
 
 _GROUP_NAME_LIMIT = 63
+_MOST_AT_ONCE = 100
 _TEMPLATE_NAME_LIMIT = 125
+_SCALING = [f"scalingConfig.{key}" for key in ("desiredSize", "minSize", "maxSize")]
 _POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly")
 
 
@@ -26,7 +32,7 @@ class EksNodePool(pulumi.ComponentResource):
     """`cluster` is an `EksCluster`, an `EksControlPlane` or your own `aws.eks.Cluster`.
 
     Nodes start after `wait_for`: on a cluster with no CNI yet, pass the CNI's and kube-proxy's `installed`.
-    The group's name is generated, so a replacement is Ready before the old group goes.
+    The group's name is generated, so a replacement is Ready before the old group is drained and deleted.
     """
 
     node_group: aws.eks.NodeGroup
@@ -48,24 +54,79 @@ class EksNodePool(pulumi.ComponentResource):
         super().__init__("firstup:eks:NodePool", name, None, guarding_tags(opts))
         self._prefix, self._site = name, site or EksSite.of(cluster, name, self)
         self._tags = self._site.tags_with(args.tags)
+        self._timeout = args.timeout or self._site.gate_timeout
+        self._renewals = self._count_renewals()
         self.role = self._role()
         template = self._launch_template()
         # Nodes cannot join without their policies and a route out, and the group's create waits for them to.
         edges = [*self.role.grants, *self._site.before_pools, *getattr(cluster, "ready", ()), *wait_for]
         self.node_group = group = self._group(template, edges)
-        self.ready = [group]
+        labels = {"eks.amazonaws.com/nodegroup": group.node_group_name}
+        drain = drain_gate(
+            self,
+            group,
+            labels=labels,
+            cluster=self._site.identifier,
+            control_plane=self._site.cloud_resource,
+            access=self._site.access.data,
+            timeout=self._timeout,
+            is_reachable=self._site.is_reachable,
+        )
+        self.ready = [group, drain, self._size_gate(labels)]
         if self._site.is_reachable:
             gate = NodesGate(
                 f"{name}-nodes",
                 cluster=self._site.access,
-                labels={"eks.amazonaws.com/nodegroup": group.node_group_name},
+                labels=labels,
                 count=args.awaited,
-                timeout=args.timeout or self._site.gate_timeout,
+                timeout=self._timeout,
                 triggers=[*self._site.triggers, template, args.version or "", args.release_version or ""],
-                opts=child_of(self, group),
+                # After the size is set; and deleted before a drain, which it undoes if the pool comes back.
+                opts=child_of(self, *self.ready),
             )
             self.ready.append(gate)
         self.register_outputs({"nodeGroupName": group.node_group_name, "roleArn": self.role.arn})
+
+    def _count_renewals(self) -> pulumi.Output[int]:
+        """The provider keeps the last value of these keys once they are left out. Only a new group has none."""
+        args = self._args
+        given = {
+            "disk.iops": args.disk.iops is not None,
+            "disk.throughput": args.disk.throughput is not None,
+            "release_version": args.release_version is not None,
+            "instance_types": not args.leaves_types_to_template,
+        }
+        gate = Gate(
+            f"{self._prefix}-settings",
+            kind="eks-pool-settings",
+            condition={"given": [key for key, is_given in given.items() if is_given]},
+            opts=child_of(self),
+        )
+        stored: pulumi.Output[dict[str, Any]] = vars(gate)["condition"]
+        return stored.apply(lambda condition: int(condition.get("renewals", 0)))
+
+    def _name_prefix(self, limit: int) -> pulumi.Output[Any]:
+        """Another prefix replaces the resource."""
+
+        def prefix(renewals: int) -> str | None:
+            return numbered_prefix(self._prefix, renewals, limit) if renewals else prefix_if_needed(self._prefix, limit)
+
+        return self._renewals.apply(prefix)
+
+    def _size_gate(self, labels: Mapping[str, Any]) -> Gate:
+        return Gate(
+            f"{self._prefix}-size",
+            kind="eks-pool-size",
+            condition={
+                "group": self.node_group.node_group_name,
+                "labels": labels,
+                "isReachable": self._site.is_reachable,
+                **sizes_of(self._args),
+            },
+            access=self._site.access.data,
+            timeout=self._timeout,
+            opts=child_of(self),
+        )
 
     def _role(self) -> Role:
         if self._args.role_arn is not None:
@@ -111,7 +172,7 @@ class EksNodePool(pulumi.ComponentResource):
         instance_tags = self._tags.apply(lambda tags: {"Name": self._prefix, **tags})
         return aws.ec2.LaunchTemplate(
             self._prefix,
-            name_prefix=prefix_if_needed(self._prefix, _TEMPLATE_NAME_LIMIT),
+            name_prefix=self._name_prefix(_TEMPLATE_NAME_LIMIT),
             # Bottlerocket keeps its system on the first volume, and everything else on the second.
             block_device_mappings=[
                 {"device_name": "/dev/xvdb" if args.is_bottlerocket else "/dev/xvda", "ebs": volume}
@@ -145,33 +206,33 @@ class EksNodePool(pulumi.ComponentResource):
         limit: Any = {"max_unavailable": args.max_unavailable or 1}
         if args.max_unavailable_percent is not None:
             limit = {"max_unavailable_percentage": args.max_unavailable_percent}
-        # EKS refuses instance types beside a template that names one, as the user's own may.
-        is_left_to_template = args.launch_template and "instance_types" not in args.model_fields_set
+        sizes, nodes, at_once = sizes_of(args), known(args.most), known(args.max_unavailable)
+        if nodes and (percent := known(args.max_unavailable_percent)):
+            at_once = min(nodes * percent // 100, _MOST_AT_ONCE)
         return aws.eks.NodeGroup(
             self._prefix,
-            node_group_name_prefix=prefix_if_needed(self._prefix, _GROUP_NAME_LIMIT),
+            node_group_name_prefix=self._name_prefix(_GROUP_NAME_LIMIT),
             cluster_name=site.cluster.name,
             # The cluster's output, so that pools follow an upgrade, and only once it is done.
             version=None if args.ami_type == "CUSTOM" else args.version or site.cluster.version,
             release_version=args.release_version,
             node_role_arn=self.role.arn,
             subnet_ids=args.subnet_ids or site.node_subnet_ids,
-            instance_types=None if is_left_to_template else args.instance_types,
+            instance_types=None if args.leaves_types_to_template else args.instance_types,
             ami_type=pulumi.Output.from_input(args.instance_types).apply(args.ami_type_for),
             capacity_type="SPOT" if args.spot else "ON_DEMAND",
             launch_template=template,
-            scaling_config={
-                "min_size": args.least,
-                "desired_size": args.desired,
-                # EKS wants room for one node, even in an empty pool.
-                "max_size": pulumi.Output.from_input(args.most).apply(lambda most: max(1, most)),
-            },
+            scaling_config={"min_size": sizes["minSize"], "desired_size": sizes["size"], "max_size": sizes["maxSize"]},
             update_config=limit,
             labels=args.labels or None,
             taints=taints or None,
             tags=self._tags,
             opts=pulumi.ResourceOptions(
-                parent=self, depends_on=edges, ignore_changes=["scalingConfig.desiredSize"] if args.autoscaled else None
+                parent=self,
+                depends_on=edges,
+                # With a change of the bounds the provider would send a stale size, so the size gate applies them.
+                ignore_changes=_SCALING if args.autoscaled else None,
+                custom_timeouts=update_timeouts(nodes, at_once),
             ),
         )
 

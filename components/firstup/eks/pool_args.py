@@ -113,6 +113,11 @@ class EksNodePoolArgs(PoolArgs):
     def is_bottlerocket(self) -> bool:
         return self.ami_type.startswith("BOTTLEROCKET") if self.ami_type else self.os == "bottlerocket"
 
+    @property
+    def leaves_types_to_template(self) -> bool:
+        """EKS refuses instance types beside a template that names one, as the user's own may."""
+        return self.launch_template is not None and "instance_types" not in self.model_fields_set
+
     def ami_type_for(self, instance_types: list[Any]) -> str:
         return self.ami_type or _AMI_TYPES[self.os, _architecture(instance_types[0])]
 
@@ -127,6 +132,9 @@ class EksNodePoolArgs(PoolArgs):
             raise Invalid("mixes ARM and x86 types, and a pool has one image. Make two pools.", "instance_types")
         if self.ami_type == "CUSTOM" and self.launch_template is None:
             raise Invalid("is required for a CUSTOM image. Give one that names the image.", "launch_template")
+        for key in ("version", "release_version") if self.ami_type == "CUSTOM" else ():
+            if getattr(self, key) is not None:
+                raise Invalid("has no effect on a CUSTOM image, which the launch template names. Remove it.", key)
         for key, value in (known(self.labels) or {}).items():
             if len(key) > _LONGEST_LABEL or value == "":
                 raise Invalid(f"EKS needs a key of at most {_LONGEST_LABEL} characters, and a value.", "labels", key)
@@ -168,6 +176,12 @@ class EksFargateProfileArgs(Args):
     """An existing pod execution role, in place of a new one."""
     policies: Policies | None = None
     tags: Tags | None = None
+
+    @model_validator(mode="after")
+    def _has_one_role(self) -> Self:
+        if self.role_arn is not None and self.policies:
+            raise Invalid("cannot be set beside `role_arn`. Keep one.", "policies")
+        return self
 
     def as_compute(self, name: str) -> Compute:
         return Compute(name, runs_daemon_sets=False, selectors=[(one.namespace, one.labels) for one in self.selectors])

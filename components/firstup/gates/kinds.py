@@ -54,10 +54,7 @@ KINDS = {
     "load-balancer": Kind(CLOUD_API, on_up="firstup.aws.probes.load_balancer:probe"),
     "kapsule-pool": Kind(CLOUD_API, on_up="firstup.scaleway.probes.pool:probe", on_diff=_STAND_BY),
     "eks-pool-size": Kind(CLOUD_API, on_up="firstup.aws.probes.pool_size:probe"),
-    "eks-pool-settings": Kind(
-        on_check="firstup.gates.status.pool_settings:remember",
-        on_change="firstup.gates.status.pool_settings:refusal",
-    ),
+    "eks-pool-settings": Kind(on_check="firstup.gates.status.pool_settings:remember"),
     "kapsule-pool-settings": Kind(
         CLOUD_API,
         on_up="firstup.scaleway.probes.pool_settings:probe",

@@ -6,6 +6,8 @@ from typing import Any
 import pulumi
 import pulumiverse_scaleway as scw
 
+from firstup.clusters.rolling import update_timeouts
+from firstup.clusters.sizes import sizes_of
 from firstup.edges import child_of
 from firstup.errors import ConfigError
 from firstup.gates.resource import Gate
@@ -13,7 +15,7 @@ from firstup.kapsule import gates
 from firstup.kapsule.control_plane import KapsuleControlPlane
 from firstup.kapsule.pool_args import KapsuleNodePoolArgs
 from firstup.scaleway.identity import zone_in
-from firstup.spec import parse
+from firstup.spec import known, parse
 
 
 def parts_of(cluster: Any, where: str) -> tuple[scw.kubernetes.Cluster, KapsuleControlPlane | None]:
@@ -32,7 +34,7 @@ class KapsuleNodePool(pulumi.ComponentResource):
     """`cluster` is a `KapsuleCluster`, a `KapsuleControlPlane` or your own `scaleway.kubernetes.Cluster`.
 
     Nodes start after `wait_for`: for a private pool on your own cluster, pass the gateway's attachment.
-    The pool's name is generated, so a replacement comes up before the old pool goes.
+    The pool's name is generated, so a replacement comes up before the old pool is drained and deleted.
     """
 
     pool: scw.kubernetes.Pool
@@ -62,8 +64,13 @@ class KapsuleNodePool(pulumi.ComponentResource):
         super().__init__("firstup:kapsule:NodePool", name, None, opts)
         # Nodes without a public address reach the control plane only through the gateway.
         egress = plane.network.egress if plane and args.private else []
-        self.pool = self._pool(name, owner, [*(plane.ready if plane else ()), *egress, *wait_for])
-        self.listed = gates.pool_gate(name, owner, self.pool, args.timeout, child_of(self))
+        region = owner.id.apply(lambda located: located.partition("/")[0])
+        default_zone = zone_in(region, self)
+        self.pool = self._pool(owner, region, default_zone, [*(plane.ready if plane else ()), *egress, *wait_for])
+        drain = gates.kapsule_drain_gate(self, owner, self.pool, args.timeout)
+        settings = gates.settings_gate(self, owner, self.pool, args, default_zone)
+        # It lists the nodes once their number is set. The nodes gate follows it, and must be deleted before a drain.
+        self.listed = gates.pool_gate(name, owner, self.pool, args.timeout, child_of(self, settings, drain))
         self.ready = [self.pool, self.listed]
         if site := getattr(cluster, "site", None):
             after = child_of(self, self.listed)
@@ -79,19 +86,26 @@ class KapsuleNodePool(pulumi.ComponentResource):
     def _of_nodes(self, key: str) -> pulumi.Output[list[str]]:
         return self.listed.found.apply(lambda found: [node[key] for node in found.get("nodes", []) if node.get(key)])
 
-    def _pool(self, name: str, cluster: scw.kubernetes.Cluster, edges: list[pulumi.Resource]) -> scw.kubernetes.Pool:
+    def _pool(
+        self,
+        cluster: scw.kubernetes.Cluster,
+        region: pulumi.Output[str],
+        default_zone: pulumi.Output[str],
+        edges: list[pulumi.Resource],
+    ) -> scw.kubernetes.Pool:
         args: Any = self.args  # mypy gives up on this many unions in one call
-        region = cluster.id.apply(lambda located: located.partition("/")[0])
+        sizes = sizes_of(args)
         return scw.kubernetes.Pool(
-            name,
+            self.pulumi_resource_name,
             cluster_id=cluster.id,
             region=region,
-            zone=args.zone or zone_in(region, self),
+            zone=args.zone or default_zone,
+            # The cluster upgrades its pools. Given no version, the provider would do so again with a pool's next edit.
+            version=cluster.version,
             node_type=args.node_type,
-            size=args.desired,
-            min_size=args.least,
-            # Scaleway wants room for one node, even in an empty pool.
-            max_size=pulumi.Output.from_input(args.most).apply(lambda most: max(1, most)),
+            size=sizes["size"],
+            min_size=sizes["minSize"],
+            max_size=sizes["maxSize"],
             autoscaling=args.autoscaled,
             autohealing=args.autohealing,
             public_ip_disabled=args.private,
@@ -104,6 +118,11 @@ class KapsuleNodePool(pulumi.ComponentResource):
             security_group_id=args.security_group_id,
             placement_group_id=args.placement_group_id,
             tags=args.tags,
-            # A zone that we picked stays, whatever the provider's default becomes.
-            opts=pulumi.ResourceOptions(parent=self, depends_on=edges, ignore_changes=None if args.zone else ["zone"]),
+            opts=pulumi.ResourceOptions(
+                parent=self,
+                depends_on=edges,
+                # A zone that we picked stays, whatever the provider's default becomes.
+                ignore_changes=["version"] if args.zone else ["version", "zone"],
+                custom_timeouts=update_timeouts(known(args.most), known(args.max_unavailable)),
+            ),
         )

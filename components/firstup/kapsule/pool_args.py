@@ -32,7 +32,7 @@ class KapsuleNodePoolArgs(PoolArgs):
     synonyms: ClassVar[Mapping[str, str]] = {"autoscaling": "autoscaled"}
 
     node_type: Input[NodeType] = "PRO2-XXS"
-    """A change replaces the pool: the new one is Ready before the old one goes."""
+    """A change replaces the pool: the new one is Ready before the old one is drained."""
     zone: Input[Zone] | None = None
     """By default the provider's, or the region's first."""
     private: bool = False

@@ -1,0 +1,149 @@
+"""The drain of a pool, against a scripted API server."""
+
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from firstup.gates.probes import Job, drain, nodes
+from firstup.gates.status import Failed, Ready
+from firstup.gates.status.drain import budgets_of
+from tests.gates.objects import node
+from tests.support.api_server import ApiServer
+from tests.support.budgets import budget
+
+POOL = {"pool": "old", "labels": {"pool": "old"}, "isReachable": True}
+BY_BUDGET = 429, {"message": "Cannot evict pod as it would violate the pod's disruption budget."}
+
+
+def pod(name, on="a", phase="Running", tolerations=(), **metadata):
+    metadata = {"name": name, "namespace": "shop", "uid": f"uid-{name}", "labels": {"app": name}, **metadata}
+    return {"metadata": metadata, "spec": {"nodeName": on, "tolerations": tolerations}, "status": {"phase": phase}}
+
+
+class Cluster:
+    def __init__(self):
+        self.nodes = {name: node(name) for name in "ab"}
+        self.pods, self.refusals, self.writes = [], {}, []
+
+    def __call__(self, path, body):
+        url = urlsplit(path)
+        *_, before, last = url.path.split("/")
+        if before == "nodes":
+            self.nodes[last] = body
+            self.writes.append(f"node {last}")
+            return 200, body
+        if last == "eviction":
+            assert body["deleteOptions"]["preconditions"] == {"uid": f"uid-{before}"}
+            self.writes.append(f"evict {before}")
+            if before not in self.refusals:
+                self.pods = [one for one in self.pods if one["metadata"]["name"] != before]
+            return self.refusals.get(before, (201, {}))
+        on = parse_qs(url.query).get("fieldSelector", [""])[0].rpartition("=")[2]
+        items = {
+            "nodes": list(self.nodes.values()),
+            "pods": [one for one in self.pods if one["spec"]["nodeName"] == on],
+            "poddisruptionbudgets": [budget("db"), budget("web")],
+        }
+        return 200, {"items": items[last], "metadata": {}}
+
+
+@pytest.fixture
+def cluster():
+    with ApiServer(cluster := Cluster()).running() as server:
+        cluster.job = Job({"cluster": server.url, **POOL}, {"kubeconfig": server.kubeconfig()})
+        yield cluster
+
+
+def test_every_node_is_cordoned_before_a_pod_is_evicted(cluster):
+    cluster.pods = [pod("web"), pod("db", on="b")]
+    with drain.probe(cluster.job) as look:
+        assert look().seen == "2 pods still to move: shop/db, shop/web"
+        assert cluster.writes == ["node a", "node b", "evict web", "evict db"]
+        cluster.nodes["c"] = node("c")
+        assert isinstance(look(), Ready)
+    assert [one["spec"]["unschedulable"] for one in cluster.nodes.values()] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "refusal", [BY_BUDGET, (500, {"message": "It has two budgets."}), (400, {"message": "A webhook denied it."})]
+)
+def test_a_pod_that_may_not_go_is_named_and_only_progress_moves_the_deadline(cluster, refusal):
+    cluster.pods, cluster.refusals = [pod("api"), pod("db")], {"db": refusal}
+    with drain.probe(cluster.job) as look:
+        looks = [look() for _ in range(3)]
+    assert [one.restarts_deadline for one in looks] == [True, True, False]
+    assert looks[-1].seen == "1 pod still to move: shop/db"
+    assert f"{refusal[1]['message']} It is under the disruption budget db. The nodes stay" in looks[-1].cause
+
+
+def test_pods_that_cannot_move_or_serve_nobody_hold_nothing_up(cluster):
+    cluster.nodes["b"] = node("b", ready="Unknown")
+    cluster.pods = [
+        pod("agent", ownerReferences=[{"kind": "DaemonSet"}]),
+        pod("static", ownerReferences=[{"kind": "Node"}]),
+        pod("job", phase="Succeeded"),
+        pod("finalizer", deletionTimestamp="2020-01-01T00:00:00Z"),
+        pod("stranded", on="b"),
+    ]
+    with drain.probe(cluster.job) as look:
+        assert isinstance(look(), Ready)
+    assert cluster.writes == ["node a", "node b"]
+
+
+def test_a_pod_gets_its_grace_period(cluster):
+    cluster.pods = [pod("web", deletionTimestamp="2999-01-01T00:00:00Z")]
+    with drain.probe(cluster.job) as look:
+        assert look().seen == "1 pod still shutting down: shop/web"
+    assert "evict web" not in cluster.writes
+
+
+def test_a_pod_that_tolerates_the_cordon_is_not_chased(cluster):
+    anywhere = [{"operator": "Exists"}]
+    cluster.pods = [pod("operator-1", tolerations=anywhere)]
+    with drain.probe(cluster.job) as look:
+        look()
+        cluster.pods = [pod("operator-2", tolerations=anywhere), pod("late")]
+        look()
+        assert isinstance(look(), Ready)
+    assert cluster.writes[2:] == ["evict operator-1", "evict late"]
+
+
+def test_only_the_pools_own_gate_lifts_the_cordon_and_only_ours(cluster):
+    cluster.nodes["b"] = node("b", unschedulable=True)
+    with drain.probe(cluster.job) as look:
+        look()
+    for labels, cordoned in (({}, [True, True]), (POOL["labels"], [False, True])):
+        with nodes.probe(Job({"labels": labels, "count": 1}, cluster.job.access)) as look:
+            look()
+        assert [one["spec"]["unschedulable"] for one in cluster.nodes.values()] == cordoned
+
+
+def test_it_signs_in_as_the_program_does_today(cluster):
+    drain.note_access(cluster.job)
+    with drain.probe(Job(cluster.job.condition, {"kubeconfig": "expired"})) as look:
+        assert isinstance(look(), Ready)
+
+
+def test_a_pool_that_cannot_be_reached_is_kept(cluster):
+    with drain.probe(Job({**POOL, "cluster": "private", "isReachable": False}, cluster.job.access)) as look:
+        status = look()
+    assert isinstance(status, Failed)
+    assert "--selector pool=old" in status.advice
+    assert cluster.writes == []
+
+
+@pytest.mark.parametrize(
+    ("selector", "covers"),
+    [
+        (None, False),
+        ({}, True),
+        ({"matchLabels": {"app": "db"}}, False),
+        ({"matchExpressions": [{"key": "app", "operator": "In", "values": ["db", "web"]}]}, True),
+        ({"matchExpressions": [{"key": "app", "operator": "NotIn", "values": ["web"]}]}, False),
+        ({"matchExpressions": [{"key": "tier", "operator": "NotIn", "values": ["web"]}]}, True),
+        ({"matchExpressions": [{"key": "tier", "operator": "Exists"}]}, False),
+        ({"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}, True),
+    ],
+)
+def test_budgets_are_matched_as_kubernetes_does(selector, covers):
+    assert budgets_of(pod("web"), [{"metadata": {"name": "b"}, "spec": {"selector": selector}}]) == ["b"] * covers
