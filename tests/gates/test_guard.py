@@ -7,12 +7,13 @@ import pytest
 from pulumi.output import UNKNOWN
 
 import firstup
+from firstup.clusters.stack_guard import stack_guard
 from firstup.errors import ConfigError, GateError
 from firstup.gates.entry import GateProvider
 from firstup.gates.probes import guard
 from tests.components.conftest import aws_on_path  # noqa: F401
 from tests.kapsule.conftest import no_scaleway_settings  # noqa: F401
-from tests.support.mocked import register
+from tests.support.mocked import _Cloud, register
 from tests.support.mocked_scaleway import Clouds
 
 ROLE, OTHER_ROLE = (f"arn:aws:iam::111122223333:role/{name}" for name in ("one", "two"))
@@ -167,6 +168,57 @@ def test_a_value_that_the_preview_does_not_know_counts_as_a_change():
     news = GateProvider().check(backstop, {**backstop, "condition": UNKNOWN}).inputs
     with pytest.raises(GateError, match="to a value that the preview does not know"):
         GateProvider().diff("id", backstop, news)
+
+
+class CloudWithAnAlias(_Cloud):
+    def call(self, args):
+        return {"arn": KEY} if args.token == "aws:kms/getKey:getKey" else super().call(args)
+
+
+def test_an_alias_stands_for_its_key_which_is_what_eks_reports():
+    fields = {"version": "1.34", "encryption": {"key_arn": KEY.replace(":key/", ":alias/")}}
+    graph = register(lambda: firstup.EksControlPlane("shop", **fields) and None, cloud=CloudWithAnAlias("aws"))
+    assert graph["Cluster:shop"].inputs["encryptionConfig"]["provider"]["keyArn"] == KEY
+    assert KEY in graph["RolePolicy:shop-cluster"].inputs["policy"]
+    assert graph["shop-control-plane-guard"].inputs["condition"]["keys"]["encryption"]["value"] == KEY
+
+
+def whole_stack(name, kind):
+    def program():
+        with stack_guard(name, kind) as opts:
+            firstup.AwsNetwork(name, opts=opts)
+
+    graph = register(program)
+    assert graph.waits(f"Vpc:{name}", "cluster-guard")
+    return graph["cluster-guard"].inputs
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "edit"), [("store", "eks", "`name` from shop to store"), ("shop", "existing", "`kind` from eks")]
+)
+def test_another_name_or_kind_for_a_stacks_cluster_is_refused(name, kind, edit, monkeypatch):
+    old, new = whole_stack("shop", "eks"), whole_stack(name, kind)
+    with pytest.raises(GateError, match=f"(?s)Changing {edit}.* would make another cluster and delete this.*{OPT_IN}"):
+        GateProvider().check(old, new)
+    monkeypatch.setenv(guard.ALLOW_VARIABLE, "shop")
+    assert GateProvider().check(old, new).inputs == new
+
+
+def test_a_stack_that_made_no_cluster_is_free_to_change():
+    new = whole_stack("store", "eks")
+    assert GateProvider().check(whole_stack("shop", "existing"), new).inputs == new
+
+
+@pytest.mark.parametrize(("names", "is_refused"), [("", True), ("other", True), ("shop", False)])
+def test_a_stack_with_no_backstop_yet_is_refused_by_its_pools_gate(names, is_refused, monkeypatch):
+    monkeypatch.setenv(guard.ALLOW_VARIABLE, names)
+    gates = gates_of("KapsuleCluster", {"cni": "calico", "network": {"gateway": True}})
+    for name in ("shop-network-guard", "shop-control-plane-guard"):
+        GateProvider().check({}, gates[name])
+    pool = gates["shop-system-pool"]
+    message = guard.stand_by(pool, {**pool, "condition": UNKNOWN})
+    assert bool(message) == is_refused
+    assert not message or ("`cni`" in message and "gateway" not in message and f"{OPT_IN}." in message)
 
 
 def test_nothing_that_a_key_reaches_starts_before_the_guard_and_no_pool_before_the_backstops():

@@ -17,6 +17,7 @@ from firstup.eks import kubeconfig
 from firstup.eks.access_entries import make_access_entries
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.fixed_keys import OWN_KEY, fixed_keys, key_description
+from firstup.eks.key import key_behind
 from firstup.eks.site import EksSite
 from firstup.gates.guard import Guard
 from firstup.gates.kubernetes import ApiGate
@@ -65,7 +66,10 @@ class EksControlPlane(pulumi.ComponentResource):
         derived_name = safe_name(f"{name}-{pulumi.get_stack()}")[:_LONGEST_NAME]
         cluster_name = args.cluster_name or derived_name
         self.network.cluster_name = self.network.cluster_name or known(cluster_name)
-        self._guard = Guard(name, self, fixed_keys(args, derived_name), lookup=self._lookup(cluster_name))
+        key = args.encryption.key_arn if args.encryption and args.encryption.enabled else None
+        self._given_key = None if key is None else key_behind(key, self)
+        keys = fixed_keys(args, derived_name, self._given_key)
+        self._guard = Guard(name, self, keys, lookup=self._lookup(cluster_name))
         self.cluster = self._cluster(cluster_name)
         network_backstop = self.network.guard.backstop or self.network.guard.arm(self, after=[self.cluster])
         backstop = self._guard.arm(self, [self.cluster], after=[network_backstop])
@@ -183,8 +187,8 @@ class EksControlPlane(pulumi.ComponentResource):
         settings = self._args.encryption
         if not (settings and settings.enabled):
             return None
-        if settings.key_arn is not None:
-            return settings.key_arn
+        if self._given_key is not None:
+            return self._given_key
         key = aws.kms.Key(
             self._prefix,
             description=key_description(self._prefix),

@@ -86,6 +86,7 @@ class EncryptionArgs(Switch):
     """Envelope encryption with your own KMS key: `key_arn`, or else a new one. Once it is on, any change is refused."""
 
     key_arn: Input[Arn] | None = None
+    """Of a key, or of its alias."""
 
 
 class AutoModeArgs(Switch):

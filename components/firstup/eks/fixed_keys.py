@@ -1,5 +1,7 @@
 """The keys of an EKS control plane that cannot change once it exists."""
 
+import pulumi
+
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.gates.guard import Fixed
 
@@ -16,8 +18,8 @@ def key_description(name: str) -> str:
     return f"Secrets of the EKS cluster {name}"
 
 
-def fixed_keys(args: EksControlPlaneArgs, derived_name: str) -> dict[str, Fixed]:
-    key = args.encryption.key_arn or OWN_KEY if args.encryption and args.encryption.enabled else None
+def fixed_keys(args: EksControlPlaneArgs, derived_name: str, given_key: pulumi.Output[str] | None) -> dict[str, Fixed]:
+    key = given_key or OWN_KEY if args.encryption and args.encryption.enabled else None
     keys = {
         "cluster_name": Fixed(
             args.cluster_name, default=derived_name, ignores={"remove": "EKS renames no cluster. Put it back."}

@@ -14,9 +14,8 @@ import pulumi
 
 from firstup.edges import Resources, child_of
 from firstup.gates.resource import Gate
-from firstup.gates.status.guard import Move
+from firstup.gates.status.guard import REPLACES_CLUSTER, Move
 
-REPLACES_CLUSTER = "replace the control plane, and lose all that is in the cluster"
 ANY: tuple[Move, ...] = ("add", "change", "remove")
 
 
@@ -56,13 +55,12 @@ class Guard:
         self.held: list[pulumi.CustomResource] = []
         """Those made with `holding()`. When the first has another ID, the record starts anew."""
         self.backstop: Gate | None = None
-        stored = {path: _stored(key, loss) for path, key in keys.items()}
         # As a bare future: the Output would make the gate depend on its own parent.
         owner = asyncio.ensure_future(parent.urn.future())
         self.gate = Gate(
             f"{self._prefix}-guard",
             kind="guard",
-            condition={"name": name, "owner": owner, "loss": loss, "keys": stored},
+            condition={"name": name, "owner": owner, "loss": loss, "keys": stored_keys(keys, loss)},
             access=lookup,
             opts=pulumi.ResourceOptions(parent=parent, delete_before_replace=True),
         )
@@ -84,6 +82,10 @@ class Guard:
             opts=child_of(parent, *after),
         )
         return self.backstop
+
+
+def stored_keys(keys: Mapping[str, Fixed], loss: str) -> dict[str, Any]:
+    return {path: _stored(key, loss) for path, key in keys.items()}
 
 
 def _stored(key: Fixed, loss: str) -> dict[str, Any]:

@@ -47,6 +47,7 @@ KINDS = {
     "imports": Kind(on_up=f"{_PROBES}.imports:probe", once=True),
     "version": Kind(on_change="firstup.gates.status.versions:refusal"),
     "guard": Kind(on_check=f"{_PROBES}.guard:check", replaced_by="refused"),
+    "stack-guard": Kind(on_check=f"{_PROBES}.guard:check_stack"),
     "guard-backstop": Kind(on_diff=f"{_PROBES}.guard:backstop"),
     "apply-once": Kind(on_up=f"{_PROBES}.apply_once:probe", once=True),
     "eks-addon-once": Kind(CLOUD_API, on_up="firstup.aws.probes.addon_once:probe", once=True),

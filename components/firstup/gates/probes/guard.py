@@ -6,7 +6,7 @@ from typing import Any
 
 from firstup.errors import GateError
 from firstup.gates.probes import Job
-from firstup.gates.status.guard import Edit, edits, is_blank, is_unknown
+from firstup.gates.status.guard import REPLACES_CLUSTER, Edit, edits, is_blank, is_unknown
 from firstup.optional import load
 
 ALLOW_VARIABLE = "FIRSTUP_ALLOW_DATA_LOSS"
@@ -30,9 +30,7 @@ def check(job: Job) -> dict[str, Any]:
     _wanted[condition["owner"]] = condition
     if job.previous is not None:
         refused = [edit for edit in edits(job.previous["keys"], keys) if not edit.is_allowed]
-        if _is_allowed(condition["name"]):
-            for edit in (edit for edit in refused if not edit.is_ignored):
-                job.warn(f"{ALLOW_VARIABLE} is set for {condition['name']}. {edit}")
+        _warn_of_accepted(job, condition["name"], refused)
         return {**condition, "refused": [edit.path for edit in refused]}
     # Release 0.1.0 kept no record, so only the cloud knows what it made. A replaced guard is checked again without one.
     if is_first_check and job.access and not is_unknown(job.access) and not _is_allowed(condition["name"]):
@@ -42,6 +40,17 @@ def check(job: Job) -> dict[str, Any]:
         if refusal := _refusal(condition["name"], edits(found, exact)):
             raise GateError(refusal)
     return {**condition, "refused": []}
+
+
+def check_stack(job: Job) -> Props:
+    """This guard has no backstop, and refuses by itself."""
+    record = job.previous
+    if record and record["ownsCluster"]:
+        made = edits(record["keys"], job.condition["keys"])
+        if refusal := _refusal(record["name"], made):
+            raise GateError(refusal)
+        _warn_of_accepted(job, record["name"], made)
+    return job.condition
 
 
 def backstop(olds: Props, news: Props) -> str | None:
@@ -61,19 +70,27 @@ def backstop(olds: Props, news: Props) -> str | None:
 
 def stand_by(olds: Props, news: Props) -> str | None:
     """The backstop of a stack that has none yet, for gates that only a replaced control plane takes along."""
-    if not is_blank(news["condition"]) or _allowed_names():
+    gate = olds["name"]
+    if not is_blank(news["condition"]) or any(gate.startswith(f"{name}-") for name in _allowed_names()):
         return None
-    paths = sorted({path for guard in _wanted.values() for path in guard["keys"]})
-    causes = f" An edit of one of these keys does that: {', '.join(f'`{path}`' for path in paths)}." if paths else ""
-    names = [guard["name"] for guard in _wanted.values() if olds["name"].startswith(f"{guard['name']}-")]
-    opt_in = _opt_in(max(names, key=len, default=olds["name"].rpartition("-")[0]))
-    return f"This run would replace the control plane, and lose all that is in the cluster.{causes}\n{_UNDO}\n{opt_in}"
+    guards = [guard for guard in _wanted.values() if gate.startswith(f"{guard['name']}-")]
+    name = max((guard["name"] for guard in guards), key=len, default=gate.rpartition("-")[0])
+    keys = {path: key for guard in guards for path, key in guard["keys"].items() if guard["name"] == name}
+    paths = [f"`{path}`" for path, key in sorted(keys.items()) if "change" not in (*key["allows"], *key["ignores"])]
+    causes = f" An edit of one of these keys does that: {', '.join(paths)}." if paths else ""
+    return "\n".join([f"This run would {REPLACES_CLUSTER}.{causes}", _UNDO, _opt_in(name)])
 
 
 def _refusal(name: str, made: Sequence[Edit]) -> str | None:
     refused = [edit for edit in made if edit.is_ignored or not (edit.is_allowed or _is_allowed(name))]
     loses = not all(edit.is_ignored for edit in refused)
     return "\n".join([*map(str, refused), *(["Undo the edit.", _opt_in(name)] if loses else [])]) or None
+
+
+def _warn_of_accepted(job: Job, name: str, refused: Sequence[Edit]) -> None:
+    for edit in refused:
+        if _is_allowed(name) and not edit.is_ignored:
+            job.warn(f"{ALLOW_VARIABLE} is set for {name}. {edit}")
 
 
 def _opt_in(name: str) -> str:

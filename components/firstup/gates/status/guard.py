@@ -7,6 +7,8 @@ from typing import Any, Literal
 Move = Literal["add", "change", "remove"]
 Keys = Mapping[str, Mapping[str, Any]]
 
+REPLACES_CLUSTER = "replace the control plane, and lose all that is in the cluster"
+
 
 @dataclass(frozen=True)
 class Edit:

@@ -1,6 +1,7 @@
 """KMS keys."""
 
 from firstup_sandbox.plugins.aws.resource import Resource, capitalise, uncapitalise
+from firstup_sandbox.plugins.aws.session import Session
 from firstup_sandbox.plugins.values import Properties, pick
 
 
@@ -40,6 +41,12 @@ class Key(Resource):
 
     def delete(self) -> None:
         self.api.schedule_key_deletion(KeyId=self.id, PendingWindowInDays=self.inputs["deletionWindowInDays"])
+
+
+def get_key(session: Session, arguments: Properties) -> Properties:
+    """By its ID, its ARN or an alias."""
+    key = session.client("kms", arguments.get("region")).describe_key(KeyId=arguments["keyId"])["KeyMetadata"]
+    return {"id": key["KeyId"], **uncapitalise(key, "arn", "description", "enabled", "keyState")}
 
 
 def _tag_list(tags: dict[str, str]) -> list[Properties]:
