@@ -87,6 +87,6 @@ def test_refusals_have_the_codes_of_eks(report):
 def test_the_manuals_policies_hold_the_calls_that_were_made(report, kind):
     statements = [*iam.documented()["network"], *iam.documented()[kind]]
     allowed = {action for statement in statements for action in statement["Action"]}
-    said_recorded = {action for each in statements if each["Sid"] == "Recorded" for action in each["Action"]}
+    said_recorded = {action for each in statements if each["Sid"].startswith("Recorded") for action in each["Action"]}
     made = set(report[kind]["actions"]) - {"sts:GetCallerIdentity"}  # which needs no permission
     assert (made - allowed, said_recorded - made) == (set(), set())

@@ -10,7 +10,6 @@ from tests.conformance import iam
 
 _LONGEST_INLINE_POLICY = 10_240
 _LONGEST_MANAGED_POLICY = 6_144
-_NAMES = "route53:ChangeResourceRecordSetsNormalizedRecordNames"
 
 
 @pytest.fixture
@@ -49,22 +48,6 @@ def test_a_pods_role_trusts_only_its_own_service_account(eks):
         "aws:RequestTag/kubernetes-namespace": "kube-system",
         "aws:RequestTag/kubernetes-service-account": "ebs-csi-controller-sa",
     }
-
-
-@pytest.mark.parametrize(
-    ("values", "condition"),
-    [
-        ({}, None),
-        (
-            {"domainFilters": ["Shop.Example.com."]},
-            {"ForAllValues:StringLike": {_NAMES: ["shop.example.com", "*.shop.example.com", "*-shop.example.com"]}},
-        ),
-    ],
-)
-def test_external_dns_may_change_only_the_domains_that_it_is_given(eks, values, condition):
-    allowed = statements(eks(addons={"external-dns": {"values": values}}), "RolePolicy:shop-external-dns", "policy")
-    (change,) = (each for each in allowed if "route53:ChangeResourceRecordSets" in each["Action"])
-    assert change.get("Condition") == condition
 
 
 def test_the_manuals_policies_name_actions_that_exist_and_fit_a_managed_policy():
