@@ -244,7 +244,7 @@ def test_an_allow_list_with_no_entries_is_refused(component, blank):
         gates_of(component, {"endpoint": {"Allow": blank}})
 
 
-@pytest.mark.parametrize(("most", "minutes"), [(3, 160), (100, 2100)])
+@pytest.mark.parametrize(("most", "minutes"), [(3, 185), (100, 2610)])
 def test_kapsule_gets_the_autoscalers_defaults_and_time_to_upgrade_every_node(most, minutes):
     pools = {"system": {"size": 2}, "work": {"size": 1, "max_size": most, "autoscaled": True}}
     graph = register(lambda: firstup.KapsuleCluster("shop", version="1.34", node_pools=pools) and None, cloud=Clouds())

@@ -1,4 +1,4 @@
-"""Settings that have a list of the ranges that may reach the API server."""
+"""Settings that have a list of the ranges that may connect."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ class AllowListArgs(Args):
     @model_validator(mode="before")
     @classmethod
     def _allow_is_not_blank(cls, given: Any) -> Any:
-        """Any other key that is null counts as left out, which here would open the API to everyone."""
+        """Any other key that is null counts as left out, which here would let everyone in."""
         if isinstance(given, Mapping) and any(squeezed(str(key)) == "allow" and given[key] is None for key in given):
-            raise Invalid("has no entries. List the ranges, or remove the key to let any address in.", "allow")
+            raise Invalid("has no entries. List the ranges, or remove the key to set no limit of your own.", "allow")
         return given

@@ -7,6 +7,7 @@ import pulumi
 import pulumiverse_scaleway as scw
 
 from firstup.clusters.network import with_network
+from firstup.clusters.rolling import update_timeouts
 from firstup.edges import child_of
 from firstup.errors import ConfigError
 from firstup.gates.guard import ANY, Fixed, Guard
@@ -25,10 +26,6 @@ _AUTOSCALER: Any = {
     "skip_nodes_with_local_storage": True,
     "expendable_pods_priority_cutoff": -10,
 }
-# An upgrade waits until every node is drained and replaced, one at a time by default. The provider allows 15 minutes.
-_UPGRADE_MINUTES = 60
-_MINUTES_PER_NODE = 20
-_NODES_IF_UNKNOWN = 150  # The most that a shared control plane takes.
 
 
 def require_stack_region(args: KapsuleControlPlaneArgs, opts: pulumi.ResourceOptions | None, where: str) -> None:
@@ -72,8 +69,8 @@ class KapsuleControlPlane(pulumi.ComponentResource):
             in_cluster=True,
         )
         guard = Guard(name, self, self._fixed_keys())
-        minutes = _UPGRADE_MINUTES + _MINUTES_PER_NODE * (_NODES_IF_UNKNOWN if most_nodes is None else most_nodes)
-        timeouts = pulumi.CustomTimeouts(update=f"{minutes}m")
+        # An upgrade waits until every node is drained and replaced, for which the provider allows 15 minutes.
+        timeouts = update_timeouts(most_nodes)
         opts = pulumi.ResourceOptions(parent=self, depends_on=[self.network.guard.gate], custom_timeouts=timeouts)
         self.cluster = self._cluster(name, guard.holding(opts))
         # The network's comes first, so that it is the one to say why its replacement is refused.
