@@ -30,15 +30,19 @@ def pool_gate(
     pool: scw.kubernetes.Pool,
     timeout: timedelta | None,
     opts: pulumi.ResourceOptions,
+    min_size: pulumi.Input[int] | None = None,
 ) -> Gate:
-    """Its `found` lists the nodes, which the pool's own `nodes` may not do until a refresh."""
+    """Its `found` lists the nodes, which the pool's own `nodes` may not do until a refresh.
+
+    Nor does the pool's own `min_size` show a 0 that the settings gate has sent.
+    """
     return Gate(
         f"{name}-pool",
         kind="kapsule-pool",
         condition={"pool": pool.id},
         access=cloud_access(cluster),
         timeout=timeout,
-        triggers=[cluster.version, pool.size, pool.min_size, pool.max_size],
+        triggers=[cluster.version, pool.size, pool.min_size if min_size is None else min_size, pool.max_size],
         opts=opts,
     )
 

@@ -70,7 +70,7 @@ class KapsuleNodePool(pulumi.ComponentResource):
         drain = gates.kapsule_drain_gate(self, owner, self.pool, args.timeout)
         settings = gates.settings_gate(self, owner, self.pool, args, default_zone)
         # It lists the nodes once their number is set. The nodes gate follows it, and must be deleted before a drain.
-        self.listed = gates.pool_gate(name, owner, self.pool, args.timeout, child_of(self, settings, drain))
+        self.listed = gates.pool_gate(name, owner, self.pool, args.timeout, child_of(self, settings, drain), args.least)
         self.ready = [self.pool, self.listed]
         if site := getattr(cluster, "site", None):
             after = child_of(self, self.listed)
