@@ -112,9 +112,8 @@ def test_the_image_follows_the_instance_type(instance_type, is_arm):
 def test_every_role_has_the_boundary_and_policies_of_its_partition(eks):
     boundary = "arn:aws-cn:iam::111122223333:policy/edge"
     pools = {"system": {"policies": ["AmazonSSMManagedInstanceCore", "AmazonEKS_CNI_Policy"]}}
-    graph = eks(
-        "aws-cn", permissions_boundary=boundary, node_pools=pools, addons={"aws-ebs-csi-driver": {}, "external-dns": {}}
-    )
+    addons = {"aws-ebs-csi-driver": {}, "external-dns": {"values": {"domainFilters": ["example.com"]}}}
+    graph = eks("aws-cn", permissions_boundary=boundary, node_pools=pools, addons=addons)
     assert {role.inputs["permissionsBoundary"] for role in graph.all("Role")} == {boundary}
     attached = [one.inputs["policyArn"] for one in graph.all("RolePolicyAttachment")]
     assert len(attached) == len(set(attached)) == 6
