@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar, cast
 
 import pulumi
+from pulumi.resource import DependencyResource
 
 T = TypeVar("T")
 Resources = Sequence[pulumi.Resource]
@@ -16,6 +17,16 @@ def after(value: pulumi.Input[T], resources: Iterable[pulumi.Resource]) -> pulum
     """
     both = pulumi.Output.all(value, *(resource.urn for resource in resources))
     return both.apply(lambda values: cast(T, values[0]))
+
+
+class Later(DependencyResource):
+    """Stands, in edges, for a child of `parent` that is registered once a value is known."""
+
+    def __init__(self, parent: pulumi.Resource, resource: pulumi.Output[pulumi.Resource]) -> None:
+        super().__init__("")
+        vars(self)["urn"] = resource.apply(lambda registered: registered.urn)
+        # An edge to a component goes to the children that it has at that moment, and the SDK has no public way in.
+        parent._childResources.add(self)
 
 
 def child_of(parent: pulumi.Resource, *depends_on: pulumi.Resource) -> pulumi.ResourceOptions:

@@ -45,7 +45,7 @@ def test_the_tail_is_dns_then_the_controller_then_the_teardown_gate_then_balance
         f"Release:{CONTROLLER}", "Gate:shop-coredns", f"{CONTROLLER}-identity", f"RolePolicy:{CONTROLLER}"
     )
     assert graph.waits("shop-teardown", f"{CONTROLLER}-webhook")
-    assert graph.waits("shop-app-custody", "shop-teardown")
+    assert graph.waits("Release:shop-app", "shop-teardown")
     assert graph.waits("Release:shop-cert-manager", f"{CONTROLLER}-webhook"), "its Services meet the webhook"
     assert not graph.waits("Release:shop-cert-manager", "shop-teardown")
     assert not graph.waits("Addon:shop-aws-efs-csi-driver", "Gate:shop-coredns")
@@ -84,13 +84,18 @@ def test_manifests_go_in_waves_with_gates_between(eks):
     assert graph["shop-app-secret-tools-key"].secret_inputs == {"stringData"}
 
 
-@pytest.mark.parametrize("form", [CHART, manifests()])
-def test_what_firstup_installs_is_retained_and_left_to_its_custody_gate(eks, form):
-    graph = eks(addons={"app": form})
-    objects = [one for one in graph.resources.values() if one.type.startswith("kubernetes:")]
-    assert objects
-    assert all(one.request.retainOnDelete for one in objects)
-    assert len(graph["shop-app-custody"].inputs["condition"]["holds"]) == len(objects)
+def test_the_provider_deletes_all_but_namespaces_and_crds(eks):
+    graph = eks(addons={"app": manifests(), "chart": CHART})
+    made = {one.type.rpartition(":")[2]: one.request for one in graph.resources.values() if "kubernetes:" in one.type}
+    assert {kind for kind, one in made.items() if one.retainOnDelete} == {"Namespace", "CustomResourceDefinition"}
+    assert {"Release", "Deployment", "Secret", "Widget"} < made.keys()
+
+
+def test_only_a_before_nodes_addon_goes_with_the_control_plane(eks):
+    graph = eks(addons={"cilium": {}, "app": CHART})
+    going = {one.name for one in graph.resources.values() if one.request.deletedWith == graph["Cluster:shop"].urn}
+    assert {"shop-cilium", "shop-kube-proxy"} <= going
+    assert not {"shop-app", "shop-coredns"} & going
 
 
 def test_an_external_addon_is_waited_for_only_if_asked(eks):
@@ -102,7 +107,7 @@ def test_an_external_addon_is_waited_for_only_if_asked(eks):
 
 def test_an_external_coredns_needs_no_pool_that_could_run_it(eks):
     graph = eks(node_pools={"a": {"taints": ["a=b"]}}, addons={"coredns": {"owner": "external"}})
-    assert graph["shop-coredns-custody"].inputs["condition"]["handedOver"]
+    assert graph["shop-coredns-custody"].inputs["condition"]["owner"] == "external"
 
 
 @pytest.mark.parametrize("value", ["", "false", False, None])

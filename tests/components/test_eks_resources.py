@@ -16,13 +16,13 @@ def login(kubeconfig):
     return json.loads(kubeconfig)["users"][0]["user"]["exec"]
 
 
-def test_bootstrap_addons_are_off_creator_admin_is_explicit_and_addons_are_preserved(eks):
+def test_bootstrap_addons_are_off_creator_admin_is_explicit_and_addons_go_with_their_pods(eks):
     graph = eks()
     cluster = graph["Cluster:shop"].inputs
     assert cluster["bootstrapSelfManagedAddons"] is False
     assert cluster["accessConfig"] == {"authenticationMode": "API", "bootstrapClusterCreatorAdminPermissions": True}
     addons = {one.inputs["addonName"]: one.inputs["preserve"] for one in graph.all("Addon") if one.request.custom}
-    assert addons == dict.fromkeys(["vpc-cni", "kube-proxy", "eks-pod-identity-agent", "coredns"], True)
+    assert addons == dict.fromkeys(["vpc-cni", "kube-proxy", "eks-pod-identity-agent", "coredns"], False)
 
 
 def test_outputs(eks):

@@ -62,7 +62,8 @@ def test_what_scaleway_runs_is_never_installed_or_removed_and_other_addons_are(k
     )
     made = [one.name for one in graph.resources.values() if one.type.startswith("kubernetes:")]
     assert sorted(made) == ["shop-cert-manager", "shop-own-configmap-default-note"]
-    assert all(graph[f"shop-{name}-custody"].inputs["condition"]["handedOver"] for name in ("calico", "metrics-server"))
+    owners = {graph[f"shop-{name}-custody"].inputs["condition"]["owner"] for name in ("calico", "metrics-server")}
+    assert owners == {"external"}
     assert graph["shop-calico"].inputs["condition"]["name"] == "calico-node"
     assert graph.waits("Release:shop-cert-manager", "shop-system-nodes")
     assert not graph.waits("Gate:shop-coredns", "Pool:shop-batch")

@@ -5,9 +5,11 @@ from typing import Any
 
 import pulumi
 
-from firstup.addons import install, readiness
+from firstup.addons import hand_over, install, readiness
 from firstup.addons.args import AddonArgs, ReadyArgs
 from firstup.addons.catalog import Offer
+from firstup.addons.custody import Custody
+from firstup.addons.objects import Objects, split_custom
 from firstup.addons.plan import Step
 from firstup.addons.recipe import Recipe, resolve
 from firstup.addons.site import Job, Made, Site
@@ -15,7 +17,7 @@ from firstup.edges import child_of
 from firstup.errors import ConfigError
 from firstup.gates.resource import Gate
 from firstup.gates.version import VersionGate
-from firstup.kube.objects import Object
+from firstup.kube.objects import Address, Object
 from firstup.optional import load
 from firstup.secret_tags import guarding_tags
 from firstup.spec import Invalid, parse
@@ -94,28 +96,34 @@ class Addon(pulumi.ComponentResource):
         gate(lambda check: check.workload or check.crd, [*self.installed, *nodes])
         gate(lambda check: check.webhook, [*self.ready, *nodes])
         if self._custom_resources:
-            last = install.install_objects(job, site, self._custom_resources, self.ready, suffix="-last")
+            last = self._objects.install(self._custom_resources, self.ready, suffix="-last")
             self.installed += last.resources
         gate(lambda check: check.condition, [*self.ready, *nodes])
 
     def _install(self, wait_for: list[pulumi.Resource]) -> None:
         job, site, recipe = self._job, self._site, self._job.recipe
         identity = site.grant_identity(job) if recipe.identity else Made()
-        wait_for = [*wait_for, *identity.resources, *self._version_gates(wait_for)]
-        if site.is_reachable:
-            wait_for = [install.custody(job, site, wait_for)]
+        custody = Custody(job, site, site.stated_keys(job, identity))
+        wait_for = [*wait_for, *identity.resources, *self._version_gates(wait_for), custody.gate]
+        self._objects = Objects(job, site, custody)
         self._custom_resources: Sequence[Object] = ()
+        if recipe.owner == "firstup":
+            site.declared += [Address.parse(one).ref for one in custody.holds]
+        read_release = hand_over.let_go(job, site, custody)
+
         if recipe.owner == "external":
             made = Made(wait_for)
         elif recipe.form == "managed":
-            made = site.install_managed(job, identity, wait_for)
+            made = site.install_managed(job, custody, identity, wait_for)
+        elif recipe.form == "helm" and recipe.owner == "bootstrap":
+            made = install.seed_chart(job, site, custody, identity, wait_for, read_release)
         elif recipe.form == "helm":
-            made = install.install_chart(job, site, identity, wait_for)
+            made = install.install_chart(job, site, custody, identity, wait_for)
         else:
             objects = recipe.objects
             if recipe.phase == "after-nodes":
-                objects, self._custom_resources = install.split_custom(objects)
-            made = install.install_objects(job, site, objects, wait_for) if objects else Made(wait_for)
+                objects, self._custom_resources = split_custom(objects)
+            made = self._objects.install(objects, wait_for) if objects else Made(wait_for)
         self.installed, self._triggers = list(made.resources), made.triggers
 
     def _version_gates(self, wait_for: Sequence[pulumi.Resource]) -> list[Gate]:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -15,6 +15,10 @@ from firstup.addons.placement import Compute
 from firstup.addons.recipe import Recipe
 from firstup.edges import child_of
 from firstup.gates.kubernetes import ApiGate
+from firstup.kube.objects import Ref
+
+if TYPE_CHECKING:
+    from firstup.addons.custody import Custody
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,17 @@ class Site:
     gate_timeout: timedelta | None = None
     is_reachable: bool = True
     """False if the user has chosen to go by the cloud's status alone."""
+    declared: list[Ref] = field(default_factory=list)
+    """The objects and releases that firstup keeps up here, once for each add-on that declares them."""
+    let_go: set[str] = field(default_factory=set)
+    """The URNs that hand-overs have read so far."""
+
+    has_cloud_addons: ClassVar[bool] = False
+    """Whether a managed add-on is a resource of the cloud."""
+
+    @property
+    def provider_urn(self) -> pulumi.Output[str]:
+        return pulumi.create_urn(f"{self.name}-addons", "pulumi:providers:kubernetes", self.parent)
 
     @functools.cached_property
     def provider(self) -> k8s.Provider:
@@ -66,7 +81,7 @@ class Site:
             f"{self.name}-addons",
             kubeconfig=self.kubeconfig,
             cluster_identifier=self.identifier,
-            # Add-ons' objects are retained when Pulumi drops them, and may come back from another owner.
+            # As `kubectl apply` does. What firstup finds in place, it retains.
             upsert_existing_objects=True,
             enable_patch_force=True,
             enable_config_map_mutable=True,
@@ -76,8 +91,16 @@ class Site:
         )
 
     def chart_values(self, job: Job) -> Data:
-        """What a well-known chart must be told about this cluster."""
+        """What a well-known add-on must be told about this cluster."""
         return {}
+
+    def stated_keys(self, job: Job, identity: Made) -> list[str]:
+        """Those with a value that Helm or the cloud would keep if the key were only left out."""
+        values = job.recipe.values({**self.chart_values(job), **(identity.values if job.recipe.form == "helm" else {})})
+        return [key for key, value in {"values": values, "namespace": job.recipe.args.namespace}.items() if value]
+
+    def watch_managed(self, job: Job, custody: "Custody") -> None:
+        """Keeps a managed add-on that is being handed over from deletion, until the cloud has let go of it."""
 
     def grant_identity(self, job: Job) -> Made:
         """Called only where `offer.identities` is set."""
@@ -87,5 +110,7 @@ class Site:
         """Called only where `offer.managed` is set, as is `install_managed`."""
         raise NotImplementedError
 
-    def install_managed(self, job: Job, identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
+    def install_managed(
+        self, job: Job, custody: "Custody", identity: Made, wait_for: Sequence[pulumi.Resource]
+    ) -> Made:
         raise NotImplementedError

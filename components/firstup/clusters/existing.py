@@ -93,17 +93,19 @@ class ExistingCluster(Cluster):
         if args.kubeconfig is None:
             eks = load("firstup.eks.site:EksSite").named(args.eks_cluster_name, name, self)
             return eks, eks.shareable_kubeconfig, eks.cluster.endpoint
-        kubeconfig = pulumi.Output.secret(args.kubeconfig)
-        server = pulumi.Output.unsecret(kubeconfig.apply(lambda text: _server(text, name)))
+        # The text is stored, since a file may name another cluster by the time of a destroy.
+        both = pulumi.Output.secret(args.kubeconfig).apply(lambda given: _text_and_server(given, name))
+        kubeconfig, server = both[0], pulumi.Output.unsecret(both[1])
         access = ClusterAccess.from_kubeconfig(kubeconfig)
         return Site(name=name, parent=self, access=access, kubeconfig=kubeconfig, identifier=server), kubeconfig, server
 
 
-def _server(kubeconfig: str, name: str) -> str:
+def _text_and_server(kubeconfig: str, name: str) -> tuple[str, str]:
     from firstup.kube.faults import ApiFault
-    from firstup.kube.login import login_for
+    from firstup.kube.login import contents, login_for
 
     try:
-        return login_for({"kubeconfig": kubeconfig}).server
+        text = contents(kubeconfig)
+        return text, login_for({"kubeconfig": text}).server
     except ApiFault as fault:
         raise ConfigError.at(f"{name}.kubeconfig", f"cannot be used: {fault.detail}.") from None

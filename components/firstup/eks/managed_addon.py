@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pulumi
 import pulumi_aws as aws
 
-from firstup.addons.install import fingerprint
+from firstup.addons.custody import Custody
+from firstup.addons.install import fingerprint, goes_with
 from firstup.addons.site import Job, Made
 from firstup.edges import child_of
 from firstup.gates.resource import Gate
@@ -28,10 +29,9 @@ def version(job: Job, site: "EksSite") -> pulumi.Input[str]:
     ).version
 
 
-def install(job: Job, site: "EksSite", identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
+def install(job: Job, site: "EksSite", custody: Custody, identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
     recipe = job.recipe
-    is_fargate_dns = recipe.name == "coredns" and job.compute is not None and job.compute.selectors is not None
-    values = recipe.values({"computeType": "Fargate"} if is_fargate_dns else {})
+    values = recipe.values(site.chart_values(job))
     text = pulumi.Output.from_input(values).apply(lambda known: json.dumps(with_integers(known), sort_keys=True))
     role_arn = identity.values.get("serviceAccount", {}).get("annotations", {}).get(IRSA_ANNOTATION)
     opts = child_of(job.parent, *wait_for)
@@ -42,24 +42,38 @@ def install(job: Job, site: "EksSite", identity: Made, wait_for: Sequence[pulumi
             "serviceAccountRoleArn": role_arn,
         }
         return Made([_install_once(job, site, request, opts)])
-    namespace = recipe.args.namespace
+    # The provider keeps the old value of either key when it is only left out.
+    emptied_values = custody.is_emptied("values", values).apply(lambda is_emptied: "{}" if is_emptied else None)
+    place = {"namespace": recipe.namespace}
+    emptied_place = custody.is_emptied("namespace", None).apply(lambda is_emptied: place if is_emptied else None)
     addon = aws.eks.Addon(
         job.name,
         cluster_name=site.cluster.name,
         addon_name=recipe.name,
         addon_version=version(job, site),
-        configuration_values=text if values else None,
-        namespace_config=None if namespace is None else {"namespace": namespace},
+        configuration_values=text if values else emptied_values,
+        namespace_config=cast(Any, place if recipe.args.namespace else emptied_place),
         service_account_role_arn=role_arn,
         resolve_conflicts_on_create="OVERWRITE",
         resolve_conflicts_on_update="OVERWRITE",
-        # Dropping the resource then leaves the pods, so that another owner can take them over.
-        preserve=True,
+        # On a hand-over the custody gate deletes it first, with `preserve`.
+        preserve=False,
         tags=site.tags,
         # EKS allows one add-on of a name.
-        opts=pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(delete_before_replace=True)),
+        opts=opts.merge(pulumi.ResourceOptions(delete_before_replace=True, deleted_with=goes_with(job, site))),
     )
     return Made([addon], [addon.created_at, addon.addon_version, fingerprint(values)])
+
+
+async def keep_until_let_go(job: Job, site: "EksSite", custody: Custody) -> None:
+    """If the custody gate has not had EKS let go of the add-on, the provider's delete would take its pods."""
+    if not await custody.has_run():
+        # The engine skips this as it did the gate, and so keeps whatever the state has under this name.
+        opts = child_of(job.parent, custody.gate)
+        aws.eks.Addon(job.name, cluster_name=site.cluster.name, addon_name=job.recipe.name, opts=opts)
+    elif name := (await custody.stored() or {}).get("managed"):
+        # `--target` has left the gate out. A read gives the resource up, and the gate's next update finishes the job.
+        aws.eks.Addon.get(job.name, pulumi.Output.concat(site.cluster.name, ":", name), opts=child_of(job.parent))
 
 
 def _install_once(job: Job, site: "EksSite", request: dict[str, Any], opts: pulumi.ResourceOptions) -> Gate:

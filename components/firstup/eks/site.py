@@ -10,6 +10,7 @@ import pulumi_aws as aws
 
 from firstup.access import ClusterAccess
 from firstup.addons.catalog import Data
+from firstup.addons.custody import Custody
 from firstup.addons.site import Job, Made, Site
 from firstup.aws.identity import identity_of
 from firstup.edges import child_of
@@ -32,6 +33,8 @@ class EksSite(Site):
     tags: Tags | None = None
     permissions_boundary: pulumi.Input[str] | None = None
     owns_cluster: bool = False
+
+    has_cloud_addons = True
 
     @classmethod
     def of(
@@ -103,6 +106,9 @@ class EksSite(Site):
         return pulumi.Output.all(self.tags or {}, own or {}).apply(lambda both: {**both[0], **both[1]})
 
     def chart_values(self, job: Job) -> Data:
+        if job.recipe.form == "managed":
+            is_on_fargate = job.compute is not None and job.compute.selectors is not None
+            return {"computeType": "Fargate"} if is_on_fargate and job.recipe.name == "coredns" else {}
         name = self.cluster.name
         match job.recipe.name:
             case "aws-load-balancer-controller":
@@ -122,8 +128,12 @@ class EksSite(Site):
     def managed_version(self, job: Job) -> pulumi.Input[str]:
         return managed_addon.version(job, self)
 
-    def install_managed(self, job: Job, identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
-        return managed_addon.install(job, self, identity, wait_for)
+    def install_managed(self, job: Job, custody: Custody, identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
+        return managed_addon.install(job, self, custody, identity, wait_for)
+
+    def watch_managed(self, job: Job, custody: Custody) -> None:
+        if (job.recipe.form, job.recipe.owner) != ("managed", "firstup"):
+            pulumi.Output.from_input(managed_addon.keep_until_let_go(job, self, custody))
 
 
 def eks_access(cluster: aws.eks.Cluster) -> ClusterAccess:

@@ -78,7 +78,12 @@ KINDS = {
     "kubeadm-addon": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe"),
     "kubeadm-addon-once": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe", once=True),
     "kubeadm-login": Kind(CLOUD_API, on_up=f"{_KUBEADM}.login:probe", once=True),
-    "custody": Kind(on_delete=f"{_PROBES}.uninstall:probe", prunes=True),
+    "custody": Kind(
+        CLOUD_API,
+        on_check=f"{_PROBES}.custody:check",
+        on_up=f"{_PROBES}.custody:let_go",
+        on_delete=f"{_PROBES}.custody:name_leftovers",
+    ),
     "drain": Kind(
         CLOUD_API,
         on_check=f"{_PROBES}.drain:note_access",

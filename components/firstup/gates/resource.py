@@ -45,7 +45,7 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
         name: str,
         *,
         kind: str,
-        condition: Mapping[str, Any],
+        condition: pulumi.Input[Mapping[str, Any]],
         access: pulumi.Input[Mapping[str, Any]] | None = None,
         timeout: Timeout | None = None,
         triggers: Sequence[Any] = (),

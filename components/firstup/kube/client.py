@@ -67,6 +67,10 @@ class KubeClient:
             if fault.kind != "conflict":
                 raise
 
+    def patch(self, path: str, changes: Json) -> None:
+        """A JSON merge patch."""
+        self.send("PATCH", path, changes, fieldManager="firstup")
+
     def collection(self, api_version: str, kind: str, namespace: str | None = None) -> str | None:
         """The path under which objects of that kind live, or None while the server does not serve it."""
         base = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
@@ -96,7 +100,8 @@ class KubeClient:
     def send(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
         login = self._login = self._login or login_for(self._access)
         token = self._sign_in(login).token
-        headers = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "firstup"}
+        sent_as = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Accept": "application/json", "Content-Type": sent_as, "User-Agent": "firstup"}
         if token:
             headers["Authorization"] = f"Bearer {token.strip()}"
         url = login.server + path + (f"?{text}" if (text := urlencode({k: v for k, v in query.items() if v})) else "")

@@ -51,7 +51,7 @@ def login_for(access: Mapping[str, Any]) -> Login:
 
 
 def _from_kubeconfig(text: str, context_name: str | None) -> Login:
-    config = yaml.safe_load(_contents(text))
+    config = yaml.safe_load(contents(text))
     context = _entry(config, "context", context_name or config.get("current-context"))
     cluster = _entry(config, "cluster", context["cluster"])
     user = _entry(config, "user", context.get("user"))
@@ -77,7 +77,7 @@ def _from_kubeconfig(text: str, context_name: str | None) -> Login:
     )
 
 
-def _contents(text: str) -> str:
+def contents(text: str) -> str:
     """Like the Kubernetes provider, take a kubeconfig or its path. Unlike it, never fall back to the ambient one."""
     if not text.strip():
         raise ApiFault("kubeconfig", "it is empty")

@@ -43,6 +43,34 @@ class Ref(NamedTuple):
         return f"{self.kind} {self.namespace}{'/' if self.namespace else ''}{self.name}"
 
 
+class Address(NamedTuple):
+    """Which object, in which version of its API. Its text form is stored in state."""
+
+    version: str
+    ref: Ref
+
+    @classmethod
+    def of(cls, item: Object) -> "Address":
+        return cls(str(item["apiVersion"]).rpartition("/")[2], Ref.of(item))
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        version, _, ref = text.partition("/")
+        return cls(version, Ref.parse(ref))
+
+    def __str__(self) -> str:
+        return f"{self.version}/{self.ref}"
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.ref.group}/{self.version}".lstrip("/")
+
+    @property
+    def token(self) -> str:
+        """Its type in Pulumi."""
+        return f"kubernetes:{self.ref.group or 'core'}/{self.version}:{self.ref.kind}"
+
+
 HELM_RELEASE = ("helm.sh", "Release")
 """The group and kind by which a `Ref` names a Helm release."""
 

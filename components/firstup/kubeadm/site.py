@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pulumi
 
 from firstup.addons.catalog import Data
+from firstup.addons.custody import Custody
 from firstup.addons.install import fingerprint
 from firstup.addons.site import Job, Made, Site
 from firstup.edges import child_of
@@ -25,7 +26,7 @@ class KubeadmSite(Site):
         image = job.recipe.image
         return (image.tag if image else None) or ""
 
-    def install_managed(self, job: Job, identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
+    def install_managed(self, job: Job, custody: Custody, identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
         # kube-proxy must never be newer than an API server.
         opts = child_of(job.parent, *wait_for, *self.control_plane)
         step = self.bootstrap.addon(f"{job.name}-apply", job.recipe, opts, once=job.recipe.owner == "bootstrap")

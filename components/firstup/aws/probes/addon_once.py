@@ -2,9 +2,9 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
-from firstup.aws.session import Aws, calling, error_code
+from firstup.aws.probes.managed_addon import describe
+from firstup.aws.session import Aws, calling
 from firstup.gates.loop import Check
 from firstup.gates.probes import Job
 from firstup.gates.probes.kubernetes import asking
@@ -24,7 +24,7 @@ def probe(job: Job) -> Iterator[Check]:
 
     def observe(client: KubeClient) -> Status:
         nonlocal has_let_go
-        addon = _describe(aws, which)
+        addon = describe(aws, which)
         if addon is None:
             if has_let_go or any(client.find(path) for path in job.condition["workloads"]):
                 return Ready("installed")
@@ -41,12 +41,3 @@ def probe(job: Job) -> Iterator[Check]:
 
     with asking(job, lambda client: calling(aws, lambda: observe(client))()) as check:
         yield check
-
-
-def _describe(aws: Aws, which: dict[str, str]) -> Any:
-    try:
-        return aws.client("eks").describe_addon(**which)["addon"]
-    except Exception as error:
-        if error_code(error) != "ResourceNotFoundException":
-            raise
-        return None

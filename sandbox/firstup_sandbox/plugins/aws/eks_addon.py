@@ -10,7 +10,7 @@ _SETTINGS = ("addonVersion", "configurationValues", "serviceAccountRoleArn", "po
 class Addon(SlowEksResource):
     type, id_parts = "aws:eks/addon:Addon", ("clusterName", "addonName")
     replaced_on = ("clusterName", "addonName", "namespaceConfig")
-    computed = ("arn", "createdAt", "modifiedAt", "addonVersion", "namespaceConfig")
+    computed = ("arn", "createdAt", "modifiedAt", "addonVersion", "configurationValues", "namespaceConfig")
     minutes = (20, 20, 40)
 
     def create(self) -> str:
@@ -20,7 +20,7 @@ class Addon(SlowEksResource):
 
     def update(self) -> None:
         if self.changed(*_SETTINGS):
-            given = {"configurationValues": "", "podIdentityAssociations": [], **pick(self.inputs, *_SETTINGS)}
+            given = {"podIdentityAssociations": [], **pick(self.inputs, *_SETTINGS)}
             self.finish_update(
                 self.api.update_addon(**self.key, **given, **self._resolution("resolveConflictsOnUpdate"))
             )

@@ -1,0 +1,128 @@
+"""An add-on's memory of earlier runs, and its way to look into the cluster while the program runs."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pulumi
+
+from firstup.addons.site import Job, Site
+from firstup.edges import child_of
+from firstup.errors import GateError
+from firstup.gates.loop import KUBERNETES, Clock, Outcome, wait_until
+from firstup.gates.probes import Job as Probe
+from firstup.gates.resource import Gate
+from firstup.gates.skipping import skipped_names
+from firstup.gates.status import Ready
+from firstup.gates.status.custody import Record, digest, is_first_format, remember
+from firstup.kube.objects import HELM_RELEASE, Address, Ref
+from firstup.optional import load
+from firstup.untrusted import printable
+
+if TYPE_CHECKING:
+    from firstup.kube.client import KubeClient
+
+T = TypeVar("T")
+
+_PATIENCE_SECONDS = 120
+
+
+class Custody:
+    """The gate `<add-on>-custody`, as the program uses it."""
+
+    def __init__(self, job: Job, site: Site, stated: Sequence[str]) -> None:
+        """`stated` names the keys with a value that would outlive its removal."""
+        self._job, self._site, self.name = job, site, f"{job.name}-custody"
+        self.takes_over, recipe = self.name in skipped_names(), job.recipe
+        release = Address("v3", Ref(*HELM_RELEASE, recipe.namespace, recipe.name))
+        self.holds = sorted(map(str, [release] if recipe.form == "helm" else map(Address.of, recipe.objects)))
+        # As bare futures: with an edge, `--continue-on-error` could skip the gate and hide what it remembers.
+        self._access = asyncio.ensure_future(site.access.data.future())
+        self._declared = asyncio.ensure_future(self._declare(stated))
+        self.gate = Gate(
+            self.name,
+            kind="custody",
+            condition=self._declared,
+            access=self._access,
+            timeout=job.timeout,
+            opts=child_of(job.parent),
+        )
+        self.memory = asyncio.ensure_future(self._recall())
+
+    async def stored(self) -> Record | None:
+        """The record as the engine has it, which is an old one if `--target` leaves the gate out."""
+        condition: Record | None = await vars(self.gate)["condition"].future()
+        return condition if condition and (is_first_format(condition) or "installed" in condition) else None
+
+    async def has_run(self) -> bool:
+        """False if the gate failed, or is new and left out. The engine then skips whatever depends on it."""
+        return bool(await self.gate.id.future()) or (pulumi.runtime.is_dry_run() and bool(await self.stored()))
+
+    async def provider(self) -> str:
+        """As it stands in the record's `providers`."""
+        record = await self.memory
+        return f"{record['provider']}@{record['cluster']}"
+
+    def is_emptied(self, key: str, value: Any) -> pulumi.Output[bool]:
+        """Whether the key had a value in an earlier run, and has none now."""
+        is_empty = (
+            pulumi.Output.unsecret(value.apply(lambda known: not known))
+            if isinstance(value, pulumi.Output)
+            else not value
+        )
+        both = pulumi.Output.all(is_empty, self.memory)
+        return both.apply(lambda known: bool(known[0]) and key in known[1]["everStated"])
+
+    async def ask(self, question: Callable[["KubeClient"], T]) -> T | None:
+        """None only where nothing is at stake: in a preview, or while the stack has no such add-on."""
+        access, is_preview = await self._access, pulumi.runtime.is_dry_run()
+        is_registered = bool(await self.gate.id.future())
+        if is_registered and not await self.stored():
+            return None  # No engine has checked the gate, so this is a unit test on Pulumi's mocks.
+        if access is None:
+            if is_registered and not is_preview:
+                raise GateError(f"{self._job.name}: stopped, since its cluster failed and cannot be asked. Mend that.")
+            return None
+        answer, outcome = await asyncio.to_thread(_ask, access, question, 0 if is_preview else _PATIENCE_SECONDS)
+        if not (isinstance(outcome.last, Ready) or is_preview):
+            raise GateError(printable(outcome.explain(self._job.name)))
+        if not isinstance(outcome.last, Ready):
+            doubt = "The preview may show an object as deleted and created where the `up` only moves it."
+            pulumi.log.warn(
+                printable(f"The cluster could not be asked: {outcome.last.seen}. {doubt}"), self._job.parent
+            )
+        return answer
+
+    async def _declare(self, stated: Sequence[str]) -> Record:
+        recipe, site = self._job.recipe, self._site
+        identifier = await site.identifier.future()
+        is_managed = (recipe.form, recipe.owner) == ("managed", "firstup") and site.has_cloud_addons
+        declared = {
+            "cluster": identifier and digest(identifier),
+            "provider": await site.provider_urn.future(),
+            "owner": recipe.owner,
+            "holds": self.holds,
+            "managed": recipe.name if is_managed else None,
+            "stated": list(stated),
+            "takesOver": self.takes_over,
+        }
+        return {key: value for key, value in declared.items() if value is not None}
+
+    async def _recall(self) -> Record:
+        return remember(await self.stored(), await self._declared)
+
+
+def _ask(access: Any, question: Callable[["KubeClient"], T], seconds: float) -> tuple[T | None, Outcome]:
+    answers: list[T] = []
+
+    def observe(client: "KubeClient") -> Ready:
+        answers.append(question(client))
+        return Ready("answered")
+
+    with load("firstup.gates.probes.kubernetes:asking")(Probe({}, access), observe) as check:
+        # The loop's deadline would also cut short a long list of objects that is being answered.
+        first = check()
+        outcome = Outcome(first, 0)
+        if seconds and not isinstance(first, Ready):
+            outcome = wait_until(check, timeout=seconds, pace=KUBERNETES, report=lambda _: None, clock=Clock())
+    return (answers[-1] if isinstance(outcome.last, Ready) else None), outcome

@@ -1,0 +1,36 @@
+"""An add-on's objects as the cluster has them."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from firstup.kube.objects import Address, Object
+
+if TYPE_CHECKING:
+    from firstup.kube.client import KubeClient
+
+_AT_ONCE = 4
+
+
+def find_all(client: "KubeClient", addresses: Iterable[Address]) -> dict[Address, Object]:
+    """Those that exist. Only a 404 means that one does not: any other fault is raised."""
+    paths = {address: path for address in addresses if (path := _path(client, address))}
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return {
+            address: live for address, live in zip(paths, pool.map(client.find, paths.values()), strict=True) if live
+        }
+
+
+def annotate_all(client: "KubeClient", key: str, values: Mapping[Address, str]) -> None:
+    for address, value in values.items():
+        if path := _path(client, address):
+            client.patch(path, {"metadata": {"annotations": {key: value}}})
+
+
+def _path(client: "KubeClient", address: Address) -> str | None:
+    # A kind that is not served in this version may hold the object in another.
+    ref = address.ref
+    collection = client.collection(address.api_version, ref.kind, ref.namespace or "default")
+    collection = collection or client.collection_in_group(ref.group, ref.kind, ref.namespace or "default")
+    return collection and f"{collection}/{quote(ref.name, safe='')}"

@@ -1,0 +1,134 @@
+"""The resources of an add-on that is manifests."""
+
+import asyncio
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pulumi
+
+from firstup.addons import lookup, marks
+from firstup.addons.custody import Custody
+from firstup.addons.install import fingerprint, options
+from firstup.addons.ownership import CLAIM_FIELDS, Claimant, Ownership, refuse_lossy_change
+from firstup.addons.site import Job, Made, Site
+from firstup.edges import Later, Resources, child_of
+from firstup.errors import ConfigError
+from firstup.gates.objects import CrdGate
+from firstup.gates.resource import Gate
+from firstup.kube.objects import CUSTOM_WAVE, WORKLOAD_KINDS, Address, Object, Ref, group_of, wave, with_integers
+from firstup.spec import Invalid
+
+# Deleting these would take everyone's objects in them along.
+_NEVER_REMOVED = ("Namespace", "CustomResourceDefinition")
+
+
+class Objects:
+    def __init__(self, job: Job, site: Site, custody: Custody) -> None:
+        self._job, self._site, self._custody = job, site, custody
+
+    def install(self, objects: Sequence[Object], wait_for: Resources, *, suffix: str = "") -> Made:
+        """Each wave waits for the one before, and for its CRDs to be served."""
+        job, site, ordered = self._job, self._site, sorted(objects, key=_wave)
+        if job.recipe.owner == "bootstrap":
+            # Outside Pulumi's state, so that no refresh sees the new owner's changes and no `up` undoes them.
+            once = Gate(
+                f"{job.name}-install{suffix}",
+                kind="apply-once",
+                condition={"cluster": site.identifier},
+                access=site.access.carrying(objects=ordered),
+                timeout=job.timeout,
+                opts=child_of(job.parent, *wait_for),
+            )
+            return Made([once])
+        made: list[pulumi.Resource] = []
+        for _, items in itertools.groupby(ordered, key=_wave):
+            wait_for = [self._declare(item, wait_for) for item in items]
+            made += wait_for
+        return Made(made, [fingerprint([_with_secrets(item) for item in ordered])])
+
+    def _declare(self, item: Object, wait_for: Resources) -> pulumi.Resource:
+        """The last resource to wait for: the object or, for a CRD, its gate."""
+        job, site, address = self._job, self._site, Address.of(item)
+        opts = options(job, site, wait_for)
+        if item["kind"] not in _NEVER_REMOVED:
+            return Later(job.parent, pulumi.Output.from_input(self._register_once_judged(item, opts)))
+        resource = self._register(item, Ownership(is_ours=False), opts)
+        if item["kind"] == "Namespace":
+            return resource
+        name, opts = resource_name(job, address.ref), child_of(job.parent, resource)
+        return CrdGate(name, crd=address.ref.name, cluster=site.access, timeout=job.timeout, opts=opts)
+
+    async def _register_once_judged(self, item: Object, opts: pulumi.ResourceOptions) -> pulumi.Resource:
+        """Options are plain values, and these depend on what the cluster says."""
+        return self._register(item, (await self._ownerships)[Address.of(item)], opts)
+
+    def _register(self, item: Object, ownership: Ownership, opts: pulumi.ResourceOptions) -> pulumi.Resource:
+        address, kind = Address.of(item), item["kind"]
+        if kind == "Secret" or _may_hold_secret(item):
+            # `kubectl apply` leaves a copy of the object in an annotation, and a controller may quote it.
+            opts.additional_secret_outputs = ["metadata", "status"]
+        added = {marks.CREATED_AS: ownership.created_as} if ownership.created_as else {}
+        if kind in WORKLOAD_KINDS or (kind == "Service" and self._job.recipe.phase == "before-nodes"):
+            added["pulumi.com/skipAwait"] = "true"  # The add-on's gates wait instead, after the nodes.
+        if added:
+            annotations = pulumi.Output.from_input(item["metadata"].get("annotations") or {})
+            merged = annotations.apply(lambda own: {**own, **added})
+            item = {**item, "metadata": {**item["metadata"], "annotations": merged}}
+        if not ownership.is_ours:
+            opts.retain_on_delete = True
+        opts.aliases = list(ownership.aliases)
+        if kind == "PersistentVolumeClaim":
+            opts.ignore_changes = [f"spec.{key}" for key in CLAIM_FIELDS] if ownership.exists else None
+        return pulumi.CustomResource(address.token, resource_name(self._job, address.ref), _with_secrets(item), opts)
+
+    @functools.cached_property
+    def _ownerships(self) -> asyncio.Future[dict[Address, Ownership]]:
+        return asyncio.ensure_future(self._judge_all())
+
+    async def _judge_all(self) -> dict[Address, Ownership]:
+        job, custody = self._job, self._custody
+        items = {Address.of(item): item for item in job.recipe.objects if item["kind"] not in _NEVER_REMOVED}
+        record, provider = await custody.memory, await custody.provider()
+        claimant = Claimant(
+            record["providers"], record["unmarked"], self._site.declared, custody.name, custody.takes_over
+        )
+        live, judged = await custody.ask(lambda client: lookup.find_all(client, items)) or {}, {}
+        for address, item in items.items():
+            urn = await pulumi.create_urn(resource_name(job, address.ref), address.token, job.parent).future()
+            try:
+                judged[address] = claimant.judge(address.ref, marks.Holder(str(urn), provider), live.get(address))
+                if item["kind"] == "PersistentVolumeClaim" and (known := await pulumi.Output.from_input(item).future()):
+                    refuse_lossy_change(with_integers(known), live.get(address))
+            except Invalid as error:
+                raise ConfigError.at(f"{job.name}.manifests", str(error)) from None
+        renamed = {address: one.also_known_as for address, one in judged.items() if one.also_known_as}
+        if renamed and not pulumi.runtime.is_dry_run():
+            await custody.ask(lambda client: lookup.annotate_all(client, marks.ALSO_KNOWN_AS, renamed))
+        return judged
+
+
+def resource_name(job: Job, ref: Ref) -> str:
+    return "-".join(filter(None, [job.name, ref.kind.lower(), ref.namespace, ref.name]))
+
+
+def split_custom(objects: Sequence[Object]) -> tuple[list[Object], list[Object]]:
+    """Built-in objects, and custom resources: the latter may need a webhook that the former run."""
+    custom = [item for item in objects if _wave(item) == CUSTOM_WAVE]
+    return [item for item in objects if _wave(item) != CUSTOM_WAVE], custom
+
+
+def _with_secrets(item: Object) -> dict[str, Any]:
+    hidden = ("data", "stringData") if item["kind"] == "Secret" else ()
+    return {key: pulumi.Output.secret(value) if key in hidden else value for key, value in item.items()}
+
+
+def _may_hold_secret(value: Any) -> bool:
+    if isinstance(value, Mapping | list):
+        return any(map(_may_hold_secret, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, pulumi.Output)
+
+
+def _wave(item: Object) -> int:
+    return wave(group_of(item), item["kind"])
