@@ -44,8 +44,7 @@ def test_the_tail_is_dns_then_the_controller_then_the_teardown_gate_then_balance
     assert graph.waits(
         f"Release:{CONTROLLER}", "Gate:shop-coredns", f"{CONTROLLER}-identity", f"RolePolicy:{CONTROLLER}"
     )
-    assert graph.waits("shop-teardown", f"{CONTROLLER}-webhook")
-    assert graph.waits("Release:shop-app", "shop-teardown")
+    assert graph.waits("Release:shop-app", f"{CONTROLLER}-webhook", "shop-teardown")
     assert graph.waits("Release:shop-cert-manager", f"{CONTROLLER}-webhook"), "its Services meet the webhook"
     assert not graph.waits("Release:shop-cert-manager", "shop-teardown")
     assert not graph.waits("Addon:shop-aws-efs-csi-driver", "Gate:shop-coredns")

@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 from collections import Counter
 from pathlib import Path
 
@@ -18,17 +19,23 @@ pytestmark = pytest.mark.engine
 EVENTS = Path("killed.jsonl")
 
 
-def kill_at_step(stack, verb, number):
-    """As that many of the cloud's resources have begun to change."""
+def kill_at_step(stack, verb, number, also=lambda: True):
+    """As that many of the cloud's resources have begun to change, and `also` holds while the engine stands still."""
 
     def begun():
         lines = EVENTS.read_text().splitlines(keepends=True) if EVENTS.exists() else []
         steps = [json.loads(line).get("resourcePreEvent", {}).get("metadata") for line in lines if line.endswith("\n")]
         return sum(step["op"] != "same" and step["type"].startswith("aws:") for step in steps if step)
 
+    def is_time():
+        if begun() < number:
+            return False
+        engine.send_signal(signal.SIGSTOP)
+        return also() or engine.send_signal(signal.SIGCONT)
+
     EVENTS.unlink(missing_ok=True)
     with stack.in_background(verb, f"--event-log={EVENTS}", env={"PULUMI_DEBUG_COMMANDS": "1"}) as (engine, _):
-        eventually(lambda: begun() >= number or engine.poll() is not None, f"step {number}")
+        eventually(lambda: is_time() or engine.poll() is not None, f"step {number}")
     assert engine.returncode == -9, f"the {verb} ended before step {number}"
 
 
@@ -58,8 +65,11 @@ def killed_on_the_way_up_and_down(seed):
     def left_to_create():
         return total - len(cloud.resources())
 
+    def has_a_stray():
+        return cloud.resources().keys() - {identity(one) for one in stack.resources() if one["type"].startswith("aws:")}
+
     # Early, among the network and roles; then late, among the add-ons and nodes.
-    kill_at_step(stack, "up", dice.randint(3, total // 2))
+    kill_at_step(stack, "up", dice.randint(3, total // 2), also=has_a_stray)
     strays = recover(stack, cloud)
     kill_at_step(stack, "up", left_to_create() - dice.randint(4, 8))
     strays += recover(stack, cloud)
