@@ -1,6 +1,6 @@
 """Ordering that travels with a value."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from typing import TypeVar, cast
 
 import pulumi
@@ -27,6 +27,11 @@ class Later(DependencyResource):
         vars(self)["urn"] = resource.apply(lambda registered: registered.urn)
         # An edge to a component goes to the children that it has at that moment, and the SDK has no public way in.
         parent._childResources.add(self)
+
+
+def before_the_end(work: Awaitable[object]) -> None:
+    """Pulumi waits for every Output before it ends the program, and reports its error."""
+    pulumi.Output.from_input(work)
 
 
 def child_of(parent: pulumi.Resource, *depends_on: pulumi.Resource) -> pulumi.ResourceOptions:

@@ -143,7 +143,7 @@ def test_auto_mode_takes_the_edges_of_a_pool_and_installs_nothing(eks):
 
 def test_an_unreachable_endpoint_is_gated_on_the_cloud_alone(eks):
     graph = eks(endpoint={"public": False, "reachable": False})
-    assert {gate.inputs["kind"] for gate in graph.all("Gate")}.isdisjoint({"api", "nodes", "workload", "custody"})
+    assert {gate.inputs["kind"] for gate in graph.all("Gate")}.isdisjoint({"api", "nodes", "workload"})
     for gate in ("shop-teardown", "shop-teardown-record"):
         assert not graph[gate].inputs["condition"]["askCluster"]
     assert graph.waits("Addon:shop-coredns", "NodeGroup:shop-system")

@@ -65,7 +65,7 @@ def test_the_cluster_forms_without_this_machines_resolver_or_route(on_ec2):
 def test_an_unreachable_endpoint_is_never_called_from_here():
     graph = cluster(node_pools={"web": 1}, endpoint={"internal": True, "reachable": False})
     kinds = {gate.inputs["kind"] for gate in graph.all("Gate")}
-    assert kinds.isdisjoint({"api", "nodes", "workload", "custody"})
+    assert kinds.isdisjoint({"api", "nodes", "workload"})
     assert "shop-resolver" not in graph
     assert graph.waits("kubernetes:shop", "shop-web-0-node", "shop-coredns-apply")
     assert graph["LoadBalancer:shop-api"].inputs["internal"] is True

@@ -37,7 +37,7 @@ class Custody:
         release = Address("v3", Ref(*HELM_RELEASE, recipe.namespace, recipe.name))
         self.holds = sorted(map(str, [release] if recipe.form == "helm" else map(Address.of, recipe.objects)))
         # As bare futures: with an edge, `--continue-on-error` could skip the gate and hide what it remembers.
-        self._access = asyncio.ensure_future(site.access.data.future())
+        self._access: asyncio.Future[Any] = asyncio.ensure_future(site.access.data.future())
         self._declared = asyncio.ensure_future(self._declare(stated))
         self.gate = Gate(
             self.name,

@@ -11,6 +11,7 @@ from firstup.addons import lookup, marks
 from firstup.addons.custody import Custody
 from firstup.addons.objects import resource_name
 from firstup.addons.site import Job, Site
+from firstup.edges import before_the_end
 from firstup.errors import ConfigError
 from firstup.gates.status.custody import is_release
 from firstup.kube import releases
@@ -25,8 +26,7 @@ def let_go(job: Job, site: Site, custody: Custody) -> pulumi.Output[pulumi.Resou
     site.watch_managed(job, custody)
     if job.recipe.owner == "firstup":
         return pulumi.Output.from_input(None)
-    # As Outputs, since Pulumi waits for those before it ends the program.
-    pulumi.Output.from_input(_let_go_of_objects(job, site, custody))
+    before_the_end(_let_go_of_objects(job, site, custody))
     return pulumi.Output.from_input(_let_go_of_release(job, site, custody))
 
 
@@ -86,7 +86,9 @@ def _read_release(job: Job, site: Site, ref: Ref) -> pulumi.Resource:
     place = {"name": ref.name, "namespace": ref.namespace}
     # The provider takes a release without `__inputs` for an import, and would return its values as plain inputs.
     inputs = {**place, "__inputs": pulumi.Output.secret(place)}
-    opts = _reading(job, site, f"{ref.namespace}/{ref.name}", ["values", "__inputs"])
+    opts = _reading(
+        job, site, f"{ref.namespace}/{ref.name}", ["values", "__inputs", "resourceNames", "manifest", "status"]
+    )
     return pulumi.CustomResource(Address("v3", ref).token, job.name, inputs, opts)
 
 

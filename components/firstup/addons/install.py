@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import pulumi
@@ -25,8 +26,8 @@ def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_f
     opts.ignore_changes = ["version"] if pin else None
     if recipe.owner == "bootstrap":
         opts.retain_on_delete = True
-    if any(isinstance(given, pulumi.Output) for given in (version, chart and chart.name)):
-        opts.additional_secret_outputs = ["status"]  # It repeats both.
+    if may_hold_secret([version, chart and chart.name, recipe.args.values]):
+        opts.additional_secret_outputs = ["status", "resourceNames", "manifest"]  # These may repeat them.
     values = recipe.values({**site.chart_values(job), **identity.values})
     is_fully_gated = recipe.name in CHARTS and recipe.args.ready is None
     release = k8s.helm.v3.Release(
@@ -82,6 +83,12 @@ def fingerprint(value: Any) -> pulumi.Output[str]:
     return pulumi.Output.from_input(value).apply(
         lambda known: hashlib.sha256(json.dumps(known, sort_keys=True).encode()).hexdigest()
     )
+
+
+def may_hold_secret(value: Any) -> bool:
+    if isinstance(value, Mapping | list):
+        return any(map(may_hold_secret, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, pulumi.Output)
 
 
 def options(job: Job, site: Site, wait_for: Resources) -> pulumi.ResourceOptions:

@@ -3,14 +3,14 @@
 import asyncio
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pulumi
 
 from firstup.addons import lookup, marks
 from firstup.addons.custody import Custody
-from firstup.addons.install import fingerprint, options
+from firstup.addons.install import fingerprint, may_hold_secret, options
 from firstup.addons.ownership import CLAIM_FIELDS, Claimant, Ownership, refuse_lossy_change
 from firstup.addons.site import Job, Made, Site
 from firstup.edges import Later, Resources, child_of
@@ -66,7 +66,7 @@ class Objects:
 
     def _register(self, item: Object, ownership: Ownership, opts: pulumi.ResourceOptions) -> pulumi.Resource:
         address, kind = Address.of(item), item["kind"]
-        if kind == "Secret" or _may_hold_secret(item):
+        if kind == "Secret" or may_hold_secret(item):
             # `kubectl apply` leaves a copy of the object in an annotation, and a controller may quote it.
             opts.additional_secret_outputs = ["metadata", "status"]
         added = {marks.CREATED_AS: ownership.created_as} if ownership.created_as else {}
@@ -122,12 +122,6 @@ def split_custom(objects: Sequence[Object]) -> tuple[list[Object], list[Object]]
 def _with_secrets(item: Object) -> dict[str, Any]:
     hidden = ("data", "stringData") if item["kind"] == "Secret" else ()
     return {key: pulumi.Output.secret(value) if key in hidden else value for key, value in item.items()}
-
-
-def _may_hold_secret(value: Any) -> bool:
-    if isinstance(value, Mapping | list):
-        return any(map(_may_hold_secret, value.values() if isinstance(value, Mapping) else value))
-    return isinstance(value, pulumi.Output)
 
 
 def _wave(item: Object) -> int:

@@ -13,7 +13,7 @@ from firstup.addons.catalog import Data
 from firstup.addons.custody import Custody
 from firstup.addons.site import Job, Made, Site
 from firstup.aws.identity import identity_of
-from firstup.edges import child_of
+from firstup.edges import before_the_end, child_of
 from firstup.eks import catalog, kubeconfig, managed_addon, pod_roles
 from firstup.eks.kubeconfig import KubeconfigArgs
 from firstup.errors import ConfigError
@@ -133,7 +133,7 @@ class EksSite(Site):
 
     def watch_managed(self, job: Job, custody: Custody) -> None:
         if (job.recipe.form, job.recipe.owner) != ("managed", "firstup"):
-            pulumi.Output.from_input(managed_addon.keep_until_let_go(job, self, custody))
+            before_the_end(managed_addon.keep_until_let_go(job, self, custody))
 
 
 def eks_access(cluster: aws.eks.Cluster) -> ClusterAccess:
