@@ -47,6 +47,16 @@ def test_it_gives_the_last_observation_at_the_deadline_and_no_later():
     assert outcome.explain("g").startswith(f"g: not ready after 1m: look {len(clock.pauses)}.")
 
 
+def test_the_deadline_starts_again_when_a_queue_moves():
+    clock, moves = FakeClock(), [50, 100]
+
+    def look():
+        return Waiting("queued", restarts_deadline=bool(moves and clock.time >= moves[0] and moves.pop(0)))
+
+    wait(look, clock=clock)
+    assert 160 <= clock.time <= 165
+
+
 def test_intervals_grow_within_bounds_and_are_jittered():
     _, clock, _ = wait(itertools.repeat(Waiting("a")), timeout=600)
     pauses = clock.pauses[:-1]

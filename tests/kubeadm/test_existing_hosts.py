@@ -1,5 +1,6 @@
 """Hosts that exist already, with records that a person enters. sshd, kubeadm and the kubelets are real."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,6 @@ def prepare():
         controllers={"hosts": {"alpha": rack.add(CONTROLLER)}},
         endpoint={"name": NAME, "dns": {"backend": "manual", "zone": "example.org"}},
         ssh={"private_key": "key"},
-        drain_timeout="5s",
     )
     stack.describe(cluster)
     return rack, stack, cluster
@@ -109,10 +109,13 @@ def a_life_on_own_hosts():
     assert {"key": "team", "value": "web", "effect": "NoSchedule"} in beta["spec"]["taints"]
     assert not (rack.disk(WORKER) / "run/firstup/kubeadm.yaml").exists(), "it held the token"
 
+    a_copy_of_the_stack_gets_no_host(rack, cluster)
+    patches_reach_running_nodes(rack, stack, cluster)
+
     # The sandbox has one version, so the hosts are made to say that they are behind it.
     for address in (CONTROLLER, WORKER):
         (rack.disk(address) / "var/lib/firstup/version").write_text("1.33.0")
-    cluster["drain_timeout"] = "6s"
+    cluster["drain_timeout"] = "4m"
     stack.describe(cluster)
     dns = stack.get("deployment", "coredns", "-n", "kube-system")["metadata"]["generation"]
     told = stack.up()
@@ -134,24 +137,59 @@ def a_life_on_own_hosts():
     # Once its key is stated it takes the old one's place.
     own_key = keys.private_key(str(rack.disk(WORKER) / "etc/ssh/ssh_host_ed25519_key"))
     pool["hosts"]["beta"] = {"address": WORKER, "host_key": keys.show(own_key)}
+    cluster["drain_timeout"] = "6s"
     stack.describe(cluster)
     stack.up()
     rebuilt = stack.get("node", "beta")["metadata"]
     assert rebuilt["uid"] != beta["metadata"]["uid"]
     assert (rebuilt["labels"]["tier"], rebuilt["labels"].get("team")) == ("front", None)
 
-    # A pod that may not be evicted holds up the worker's removal only for `drain_timeout`.
+    # A pod that may not be evicted keeps its node. In the same run, CoreDNS gives way to another add-on.
     stack.kubectl("apply", "--filename=-", stdin=STUBBORN)
     stack.kubectl("wait", "pod/stubborn", "--for=condition=Ready", "--timeout=10m")
     del cluster["node_pools"]
+    cluster["addons"] = {"own-dns": {"provides": "dns", "owner": "external"}}
     stack.describe(cluster)
-    assert "beta was not fully drained" in stack.up()
+    told = stack.up(ok=False)
+    assert "beta was not drained within 6s, and stays in the cluster" in told
+    assert "default/stubborn may not be evicted" in told
+    assert stack.get("pod", "stubborn")["status"]["phase"] == "Running"
+    assert not stack.get("node", "beta")["spec"].get("unschedulable")
+    stack.kubectl("delete", "pod", "stubborn")
+    stack.up()
     assert nodes(stack) == {"alpha": "True"}
     assert not (rack.disk(WORKER) / "etc/kubernetes/kubelet.conf").exists()
+    assert not (rack.disk(WORKER) / "var/lib/firstup").exists()
+    assert stack.get("deployments", "-n", "kube-system")["items"] == []
+    assert "NotFound" in stack.kubectl("get", "serviceaccount", "coredns", "-n", "kube-system", ok=False)
 
     rack.remove(CONTROLLER)
     assert "alpha was not wiped" in stack.destroy()
     assert stack.resources() == []
+
+
+def a_copy_of_the_stack_gets_no_host(rack, cluster):
+    copy = Stack("copy")
+    copy.describe(cluster)
+    assert "alpha belongs to a cluster of the stack test/dev" in copy.up(ok=False)
+    copy.destroy()
+    assert all((rack.disk(address) / "etc/kubernetes/kubelet.conf").exists() for address in (CONTROLLER, WORKER))
+
+
+def patches_reach_running_nodes(rack, stack, cluster):
+    patches = cluster["patches"]
+    own = {"apiServer": {"certSANs": ["api.example.org"]}, "scheduler": {"extraArgs": [{"name": "v", "value": "3"}]}}
+    patches["cluster"] |= own
+    del patches["kubelet"]
+    stack.describe(cluster | {"pod_cidr": "10.245.0.0/16"})
+    assert "Changing `pod_cidr` from 10.244.0.0/16 to 10.245.0.0/16" in stack.up(ok=False)
+    stack.describe(cluster)
+    stack.up()
+    for name in ("alpha", "beta"):
+        running = json.loads(stack.kubectl("get", f"--raw=/api/v1/nodes/{name}/proxy/configz"))
+        assert running["kubeletconfig"]["maxPods"] == 110
+    assert "--v=3" in (rack.disk(CONTROLLER) / "etc/kubernetes/manifests/kube-scheduler.yaml").read_text()
+    assert stack.kubectl("get", "--raw=/readyz", "--tls-server-name=api.example.org").strip() == "ok"
 
 
 def nodes(stack):

@@ -57,10 +57,11 @@ def three_controllers():
     first, second = (instance(stack, f"controller-{index}")["urn"] for index in range(2))
     assert "etcd would lose its quorum" in stack.preview("--replace", first, "--replace", second, ok=False)
 
-    # A new image replaces nothing by itself; a replaced host gets it.
+    # A new image is refused by itself; a replaced host gets it.
     cluster["ec2"]["ami"] = "ami-0123456789abcdef0"
     stack.describe(cluster)
-    stack.up("--replace", first)
+    assert "`ec2.ami` reaches only new instances" in stack.preview(ok=False)
+    assert "does not match bastion, controller-1, controller-2" in stack.up("--replace", first)
     assert [change for change in stack.changes() if change.startswith("replace Instance")] == [
         "replace Instance shop-controller-0"
     ]
@@ -73,7 +74,7 @@ def three_controllers():
 
     cluster["controllers"] = 1
     stack.describe(cluster)
-    stack.up(env={"FIRSTUP_SKIP_GATES": "shop-quorum"})
+    stack.up(env={"FIRSTUP_SKIP_GATES": "shop-quorum,shop-instances"})
     assert etcd_members(stack) == node_names(stack) == after[:1]
     stack.destroy()
     assert stack.resources() == []

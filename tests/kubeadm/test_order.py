@@ -121,8 +121,31 @@ def test_each_owner_of_a_built_in_addon_is_obeyed(addon):
         return {gate.inputs["kind"] for gate in gates if gate.inputs["condition"].get("addon") == addon}
 
     assert "kubeadm-addon" in steps("firstup")
-    assert steps("bootstrap") == {"kubeadm-addon-once"}
-    assert steps("external") == set()
+    assert steps("bootstrap") == {"kubeadm-addon-once", "kubeadm-addon-objects"}
+    assert steps("external") == {"kubeadm-addon-objects"}
+
+
+@pytest.mark.parametrize(("owner", "is_retained"), [("firstup", False), ("bootstrap", True), ("external", True)])
+def test_only_a_built_in_addon_that_firstup_owns_is_deleted(owner, is_retained):
+    graph = cluster(**OWN, addons={"coredns": {"owner": owner}})
+    assert graph["shop-coredns-objects"].request.retainOnDelete == is_retained
+
+
+def test_a_whole_destroy_skips_the_drains_and_resets_the_controllers_last(on_ec2):
+    for name in ("shop-web-0-node", "shop-controller-2-node", "shop-flannel-objects"):
+        assert on_ec2[name].request.deletedWith.endswith("::shop-quorum")
+    assert not on_ec2["shop-web-0-claim"].request.deletedWith
+    assert on_ec2.waits("shop-web-0-node", "shop-web-0-claim")
+    assert on_ec2.waits("shop-web-0-claim", "shop-controller-2-claim")
+    assert on_ec2.waits("shop-controller-2-claim", "shop-controller-1-claim", "Listener:shop-api")
+    assert on_ec2.waits("shop-controller-0-node", "shop-controller-2-claim")
+
+
+def test_nothing_that_a_fixed_key_would_change_precedes_its_guard(on_ec2):
+    assert on_ec2.waits("Record:shop-endpoint", "shop-control-plane-guard")
+    assert on_ec2.waits("shop-controller-0-claim", "shop-control-plane-guard")
+    assert on_ec2.waits("LoadBalancer:shop-api", "shop-control-plane-guard")
+    assert on_ec2.waits("KeyPair:shop", "shop-control-plane-guard")
 
 
 def test_an_own_cni_takes_flannels_place_before_nodes_are_awaited():

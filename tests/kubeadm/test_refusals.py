@@ -37,6 +37,8 @@ BAD = [
     ),
     ({"endpoint": {"name": "k8s.example.org", "dns": ZONE}}, "endpoint.name", "not in the zone"),
     ({"endpoint": {"dns": ZONE}}, "endpoint.name", "is required with `dns`"),
+    ({"endpoint": {"allow": None}}, "endpoint.allow", "has no entries"),
+    ({"ec2": {"bastion": {"allow": None}}}, "ec2.bastion.allow", "has no entries"),
     ({"node_pools": {"controllers": 1}}, "node_pools.controllers", "Rename it"),
     ({"ssh": {"private_key": "no/such/file"}}, "ssh.private_key", "nor a file"),
     ({"ssh": {"private_key": "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n"}}, "ssh.private_key", "ssh-keygen"),
@@ -63,7 +65,7 @@ def test_a_bad_description_is_refused_before_any_resource(fields, path, words):
 
 
 def plane(**controllers):
-    return {"host": "k8s.test", "podCidr": "10.244.0.0/16", "serviceCidr": "10.96.0.0/16", "controllers": controllers}
+    return {"version": "1.34.3", "controllers": controllers}
 
 
 THREE = plane(a="1", b="2", c="3")
@@ -82,8 +84,6 @@ NOT_YET_KNOWN = object()
         (plane(a="1"), plane(a=NOT_YET_KNOWN), "Grow to three"),
         (THREE, THREE | {"version": "1.35.0"}, None),
         (plane(a="1"), THREE | {"version": "1.35.0"}, "both `version` and the controllers"),
-        (THREE, THREE | {"host": "other.test"}, "`endpoint.name` is fixed"),
-        (THREE, THREE | {"podCidr": "10.8.0.0/16"}, "`pod_cidr` is fixed"),
     ],
 )
 def test_a_change_must_leave_a_majority_of_the_controllers(old, new, words):
@@ -108,7 +108,7 @@ CLAIM = "k8s.test a controller"
     ],
 )
 def test_a_host_is_wiped_only_if_firstup_began_on_it(printed, move):
-    found = own_move("a", HostState.parse(printed), CLAIM, "1.34.3")
+    found = own_move("a", HostState.parse(printed), CLAIM, "1.34.3", {"id": "a1", "hasOldClaims": True})
     assert move in (found, type(found))
 
 

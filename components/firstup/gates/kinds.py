@@ -73,9 +73,28 @@ KINDS = {
     "target-health": Kind(CLOUD_API, on_up="firstup.aws.probes.target_health:probe"),
     "ssh-key": Kind(on_up="firstup.ssh.probes:probe_key", once=True),
     "ssh-host": Kind(CLOUD_API, on_up="firstup.ssh.probes:probe_host", once=True),
-    "kubeadm-quorum": Kind(on_change="firstup.gates.status.kubeadm:refusal", on_diff=_STAND_BY),
-    "kubeadm-node": Kind(CLOUD_API, on_up=f"{_KUBEADM}.node:probe", on_delete=f"{_KUBEADM}.leave:probe"),
-    "kubeadm-addon": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe"),
+    "kubeadm-quorum": Kind(
+        on_change="firstup.gates.status.kubeadm:refusal", on_check=f"{_KUBEADM}.checks:with_stack", on_diff=_STAND_BY
+    ),
+    "kubeadm-instances": Kind(on_check=f"{_KUBEADM}.checks:of_instances"),
+    "kubeadm-claim": Kind(
+        CLOUD_API,
+        on_check=f"{_KUBEADM}.checks:with_id",
+        on_up=f"{_KUBEADM}.node:probe_claim",
+        on_delete=f"{_KUBEADM}.leave:probe_claim",
+        replaced_by="machine",
+    ),
+    "kubeadm-node": Kind(
+        CLOUD_API,
+        on_change="firstup.kubeadm.fixed_keys:refusal",
+        on_check=f"{_KUBEADM}.checks:with_id",
+        on_up=f"{_KUBEADM}.node:probe",
+        on_delete=f"{_KUBEADM}.leave:probe",
+    ),
+    "kubeadm-addon-objects": Kind(
+        CLOUD_API, on_check=f"{_KUBEADM}.checks:with_id", on_delete=f"{_KUBEADM}.addon:probe_removal", resumed_by="up"
+    ),
+    "kubeadm-addon": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe", on_delete=f"{_KUBEADM}.addon:name_leftover"),
     "kubeadm-addon-once": Kind(CLOUD_API, on_up=f"{_KUBEADM}.addon:probe", once=True),
     "kubeadm-login": Kind(CLOUD_API, on_up=f"{_KUBEADM}.login:probe", once=True),
     "custody": Kind(

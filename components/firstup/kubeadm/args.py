@@ -9,12 +9,14 @@ from pydantic import AfterValidator, Field, model_validator
 from firstup.addons.catalog import Offer
 from firstup.addons.placement import Compute
 from firstup.addons.recipe import Recipe
+from firstup.clusters.allow_list import AllowListArgs
 from firstup.clusters.args import MOST_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
 from firstup.dns.args import DnsZoneArgs
 from firstup.dns.names import is_within
 from firstup.dns.values import HostName
 from firstup.kube.images import Image
 from firstup.kubeadm import built_in
+from firstup.kubeadm.config import dig
 from firstup.kubeadm.host_args import Ec2Args, KubeadmPoolArgs, ShortName
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.ranges import Path, require_apart
@@ -58,7 +60,7 @@ def _names_are_free(pools: dict[str, KubeadmPoolArgs]) -> dict[str, KubeadmPoolA
     return pools
 
 
-class KubeadmEndpointArgs(Args):
+class KubeadmEndpointArgs(AllowListArgs):
     """The API's address, on port 6443. Short form: its name."""
 
     name: Input[HostName] | None = None
@@ -87,18 +89,18 @@ class KubeadmEndpointArgs(Args):
 
 
 class PatchesArgs(Args):
-    """Laid over what firstup generates, in kubeadm's own spelling. They apply to nodes that join from then on."""
+    """Laid over what firstup generates, in kubeadm's own spelling. A change reaches the nodes one at a time."""
 
     cluster: Patch = None
-    """Over the ClusterConfiguration, when the cluster is made."""
+    """Over the ClusterConfiguration."""
     init: Patch = None
     """Over the InitConfiguration."""
     join: Patch = None
     """Over each JoinConfiguration."""
     kubelet: Patch = None
-    """Over the KubeletConfiguration, when the cluster is made."""
+    """Over the KubeletConfiguration."""
     kube_proxy: Patch = None
-    """Over the KubeProxyConfiguration. A change reaches the running kube-proxy."""
+    """Over the KubeProxyConfiguration."""
     etcd: Patch = None
     """A strategic merge patch of the static pod, as are the next three."""
     kube_apiserver: Patch = None
@@ -108,10 +110,7 @@ class PatchesArgs(Args):
     @model_validator(mode="after")
     def _leave_own_keys(self) -> Self:
         for path, key in _OWN_KEYS.items():
-            found: Any = self.cluster
-            for step in path:
-                found = found.get(step) if isinstance(found, dict) else None
-            if found is not None:
+            if dig(known(self.cluster), ".".join(path)) is not None:
                 raise Invalid(f"is set by `{key}`. Use that key.", "cluster", *path)
         return self
 
@@ -136,12 +135,12 @@ class KubeadmClusterArgs(ClusterArgs):
     preinstalled: bool = False
     """The hosts have containerd, kubeadm, kubelet and kubectl, and firstup installs nothing."""
     containerd_version: Annotated[Version, matching(r"\d+\.\d+\.\d+", 'a whole version, like "1.7.28"')] = "1.7.28"
-    """For hosts that have none."""
+    """For hosts that have none, unless `preinstalled`. A change moves the package on every host."""
     image_repository: Repository | None = None
     """A mirror that has each default image under the last part of its name."""
     patches: PatchesArgs = Field(default_factory=PatchesArgs)
-    drain_timeout: Duration = timedelta(minutes=2)
-    """How long a node's pods get to leave before it is removed or upgraded all the same."""
+    drain_timeout: Duration = timedelta(minutes=10)
+    """How long a node's pods get to leave before a removal or an upgrade. Then the `up` fails, and the node stays."""
     teardown: TeardownArgs = Field(default_factory=TeardownArgs)
     """Applies if an add-on provides `balancers`."""
 

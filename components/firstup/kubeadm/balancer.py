@@ -11,6 +11,7 @@ from firstup.aws.names import auto_nameable
 from firstup.aws.network import AwsNetwork
 from firstup.dns.gate import NameGate, Origin
 from firstup.edges import child_of
+from firstup.gates.guard import Guard
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import KubeadmClusterArgs
 from firstup.kubeadm.config import API_PORT
@@ -26,6 +27,7 @@ class ApiBalancer:
         network: AwsNetwork,
         group: aws.ec2.SecurityGroup,
         controllers: Mapping[str, aws.ec2.Instance],
+        guard: Guard,
         parent: pulumi.Resource,
     ) -> None:
         self._name, self._parent, self._timeout = name, parent, args.gate_timeout
@@ -41,8 +43,9 @@ class ApiBalancer:
             enable_cross_zone_load_balancing=True,
             tags=args.ec2.tags,
             # A public balancer is refused in a VPC with no internet gateway.
-            opts=child_of(parent, *([] if is_internal else network.public_routes)),
+            opts=guard.holding(child_of(parent, *([] if is_internal else network.public_routes))),
         )
+        guard.held.append(self.balancer)
         self._targets = aws.lb.TargetGroup(
             short,
             vpc_id=network.vpc_id,

@@ -10,7 +10,7 @@ from firstup.edges import Resources, child_of
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.machines import Machines
-from firstup.kubeadm.probes.leave import CONTROL_PLANE
+from firstup.kubeadm.settings import settings_of
 
 # Packages, images and kubeadm's own waits all count against it.
 _NODE_TIMEOUT = timedelta(minutes=30)
@@ -38,43 +38,64 @@ class Bootstrap:
         self.pools = {key: KubeadmNodePool(f"{name}-{key}", child_of(parent)) for key in args.pools}
         self._nodes = {key: self._describe(pool, key) for pool in args.pools for key in args.host_names(pool)}
         self._controllers = {key: self._nodes[key] for key in args.host_names(CONTROLLERS)}
+        self._objects: dict[str, Gate] = {}
+        self.quorum = self._quorum_gate()
+        self._stack = _remembered(self.quorum, "stack")
 
-    def quorum_gate(self) -> Gate:
-        """Refuses, in the preview, what the control plane would not survive."""
+    def claim(self, key: str, wait_for: Resources) -> Gate:
+        """Marks the host as this stack's. It is in the state before kubeadm runs, so a failed join is undone too."""
         condition = {
-            "cluster": self._host,
-            "holds": [CONTROL_PLANE],
-            "controllers": {key: self._machines.by_name[key].identity for key in self._controllers},
-            **{key: self._settings()[key] for key in ("host", "podCidr", "serviceCidr", "version")},
+            **self._about(key),
+            "machine": self._machines.by_name[key].identity,
+            "settings": {"host": self._host},
         }
-        return Gate(f"{self._name}-quorum", kind="kubeadm-quorum", condition=condition, opts=child_of(self._parent))
+        pool = self.pools[self._nodes[key]["pool"]]
+        return self._on_a_host(f"{self._name}-{key}-claim", "kubeadm-claim", condition, child_of(pool, *wait_for))
 
     def node(self, pool: str, key: str, wait_for: Resources) -> Gate:
         args = self._args
         condition = {
-            "cluster": self._host,
-            "holds": [f"node {key}"],
+            **self._about(key),
             "node": {**self._nodes[key], "labels": args.pools[pool].labels, "taints": args.taints(pool)},
-            "controllers": [node for other, node in self._controllers.items() if other != key],
             "isFirst": key == next(iter(self._controllers)),
             "settings": self._settings(),
-            "drainSeconds": args.drain_timeout.total_seconds(),
+            "revision": _remembered(self.quorum, "revision"),
         }
-        # A destroy must outlast its drain, however short the gates' deadline is.
-        timeout = max(args.gate_timeout or _NODE_TIMEOUT, args.drain_timeout + _REMOVAL_BESIDE_DRAIN)
-        self.pools[pool].nodes[key] = gate = Gate(
-            f"{self._name}-{key}-node",
-            kind="kubeadm-node",
-            condition=condition,
-            access=self._machines.login.access,
-            timeout=min(timeout, timedelta(hours=24)),
-            opts=child_of(self.pools[pool], *wait_for),
-        )
+        # Its delete waits for disruption budgets, which a cluster that goes as a whole need not honour.
+        opts = pulumi.ResourceOptions(parent=self.pools[pool], depends_on=list(wait_for), deleted_with=self.quorum)
+        gate = self._on_a_host(f"{self._name}-{key}-node", "kubeadm-node", condition, opts)
+        self.pools[pool].nodes[key] = gate
         return gate
 
+    def addon_objects(self, recipe: Recipe, wait_for: Resources) -> None:
+        """Its delete removes a built-in add-on. It stays through a hand-over, which so deletes nothing."""
+        condition = {
+            "cluster": self._host,
+            "stack": self._stack,
+            "addon": recipe.name,
+            "settings": {**self._settings(), "patches": {}},
+        }
+        opts = pulumi.ResourceOptions(
+            parent=self._parent,
+            depends_on=list(wait_for),
+            deleted_with=self.quorum,
+            retain_on_delete=recipe.owner != "firstup" or None,
+            # The other way round, `--replace` would end with the add-on gone.
+            delete_before_replace=True,
+        )
+        name = f"{self._name}-{recipe.name}-objects"
+        self._objects[recipe.name] = self._on_a_controller(name, "kubeadm-addon-objects", condition, opts)
+
     def addon(self, name: str, recipe: Recipe, opts: pulumi.ResourceOptions, *, once: bool) -> Gate:
-        settings = self._settings(for_addons=True)
-        condition = {"cluster": self._host, "addon": recipe.name, "values": recipe.values(), "settings": settings}
+        objects = self._objects.get(recipe.name)
+        condition = {
+            "cluster": self._host,
+            "stack": self._stack,
+            "addon": recipe.name,
+            "values": recipe.values(),
+            "settings": self._settings(for_addons=True),
+            "objects": objects and _remembered(objects, "id"),
+        }
         return self._on_a_controller(name, "kubeadm-addon-once" if once else "kubeadm-addon", condition, opts)
 
     def kubeconfig(self, wait_for: Resources) -> pulumi.Output[str]:
@@ -88,6 +109,34 @@ class Bootstrap:
         )
         gate = self._on_a_controller(f"{self._name}-kubeconfig", "kubeadm-login", condition, opts)
         return pulumi.Output.secret(gate.found["kubeconfig"])
+
+    def _quorum_gate(self) -> Gate:
+        """Refuses, in the preview, what etcd would not survive. It goes only with the whole cluster."""
+        condition = {
+            "cluster": self._host,
+            "controllers": {key: self._machines.by_name[key].identity for key in self._controllers},
+            "version": self._args.version,
+            "stack": {"name": f"{pulumi.get_project()}/{pulumi.get_stack()}"},
+            "settings": self._settings(),
+        }
+        return Gate(f"{self._name}-quorum", kind="kubeadm-quorum", condition=condition, opts=child_of(self._parent))
+
+    def _about(self, key: str) -> dict[str, Any]:
+        return {
+            "cluster": self._host,
+            "stack": self._stack,
+            "node": self._nodes[key],
+            "controllers": [node for other, node in self._controllers.items() if other != key],
+            "drainSeconds": self._args.drain_timeout.total_seconds(),
+        }
+
+    def _on_a_host(self, name: str, kind: str, condition: dict[str, Any], opts: pulumi.ResourceOptions) -> Gate:
+        # A removal must outlast its drain, however short the gates' deadline is.
+        timeout = max(self._args.gate_timeout or _NODE_TIMEOUT, self._args.drain_timeout + _REMOVAL_BESIDE_DRAIN)
+        access = self._machines.login.access
+        return Gate(
+            name, kind=kind, condition=condition, access=access, timeout=min(timeout, timedelta(hours=24)), opts=opts
+        )
 
     def _on_a_controller(self, name: str, kind: str, condition: dict[str, Any], opts: pulumi.ResourceOptions) -> Gate:
         return Gate(
@@ -112,18 +161,10 @@ class Bootstrap:
         }
 
     def _settings(self, *, for_addons: bool = False) -> dict[str, Any]:
-        args = self._args
-        patches = {
-            key: patch for key, patch in args.patches if patch is not None and (for_addons or key != "kube_proxy")
-        }
-        return {
-            "name": self._name,
-            "host": self._host,
-            "version": args.version,
-            "podCidr": args.pod_cidr,
-            "serviceCidr": args.service_cidr,
-            "preinstalled": args.preinstalled,
-            "containerdVersion": args.containerd_version,
-            "imageRepository": args.image_repository,
-            "patches": patches,
-        }
+        return settings_of(self._name, self._args, self._host, for_addons=for_addons)
+
+
+def _remembered(gate: Gate, key: str) -> pulumi.Output[Any]:
+    """What the gate's check has added to its condition."""
+    condition: pulumi.Output[dict[str, Any]] = vars(gate)["condition"]
+    return condition.apply(lambda stored: (stored or {}).get(key))

@@ -12,6 +12,7 @@ from firstup.gates.kubernetes import ApiGate, NodesGate
 from firstup.gates.version import kubernetes_version_gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.bootstrap import Bootstrap, KubeadmNodePool
+from firstup.kubeadm.built_in import KNOWN
 from firstup.kubeadm.config import API_PORT, POOL_LABEL
 from firstup.kubeadm.endpoint import Endpoint
 from firstup.kubeadm.machines import Machines, existing_machines
@@ -56,27 +57,34 @@ class KubeadmCluster(Cluster):
         site = self._site(name, kubeconfig, url, endpoint)
         before_nodes = self._start_addons(site, args)
         pools = {key: self._await_nodes(key, site, before_nodes) for key in args.pools}
-        has_balancers = any(step.recipe.provides == "balancers" for step in args.plan())
         self._finish(
             pools,
             kubeconfig=kubeconfig,
             endpoint=url,
-            teardown=args.teardown if has_balancers else None,
+            teardown=args.teardown,
             outputs={"addresses": self.addresses, **machines.outputs},
         )
 
     def _form(self, name: str, machines: Machines, endpoint: Endpoint) -> list[pulumi.Resource]:
         """All that goes over SSH. Gives what shows that the endpoint works."""
         args, bootstrap = self._args, self._bootstrap
-        refusals = [kubernetes_version_gate(name, args.version, child_of(self)), bootstrap.quorum_gate()]
+        refusals = [kubernetes_version_gate(name, args.version, child_of(self)), machines.guard.gate, bootstrap.quorum]
         first, *others = args.host_names(CONTROLLERS)
+        # A destroy resets the controllers last and in turn, while the endpoint still leads to them.
+        claimed = [*refusals, *endpoint.served]
+        for key in (first, *others):
+            claimed = [bootstrap.claim(key, claimed)]
         # kubeadm init calls the endpoint itself, and a look-up that comes too early is cached as a miss.
-        last = bootstrap.node(CONTROLLERS, first, [*refusals, *endpoint.served])
+        last = bootstrap.node(CONTROLLERS, first, [*claimed, *endpoint.served])
+        machines.guard.arm(self, [bootstrap.quorum], after=[last])
         serving = machines.await_traffic(last)
+        built_in = [step.recipe for step in args.plan() if step.recipe.form == "managed" and step.recipe.name in KNOWN]
+        for recipe in built_in:
+            bootstrap.addon_objects(recipe, claimed)
         network = [
             bootstrap.addon(f"{name}-{recipe.name}-first", recipe, child_of(self, *serving), once=True)
-            for recipe in (step.recipe for step in args.plan())
-            if (recipe.form, recipe.phase) == ("managed", "before-nodes") and recipe.owner != "external"
+            for recipe in built_in
+            if recipe.phase == "before-nodes" and recipe.owner != "external"
         ]
         for key in others:
             # etcd takes one new member at a time.
@@ -84,7 +92,8 @@ class KubeadmCluster(Cluster):
         for pool in args.node_pools:
             for key in args.host_names(pool):
                 # A kubelet must never be newer than an API server, and a drain needs the whole control plane.
-                bootstrap.node(pool, key, [last, *serving, *network])
+                bootstrap.node(pool, key, [bootstrap.claim(key, claimed), last, *serving, *network])
+        machines.refuse_skipped_edits([node for pool in bootstrap.pools.values() for node in pool.nodes.values()])
         return serving
 
     def _site(
@@ -98,7 +107,8 @@ class KubeadmCluster(Cluster):
             kubeconfig=kubeconfig,
             identifier=url,
             offer=args.offer(),
-            triggers=[args.version],
+            # Each of them rolls a built-in add-on.
+            triggers=[args.version, args.image_repository, args.patches.kube_proxy],
             gate_timeout=args.gate_timeout,
             is_reachable=args.endpoint.reachable,
             bootstrap=self._bootstrap,

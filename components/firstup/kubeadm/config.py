@@ -1,5 +1,6 @@
 """kubeadm's config files, from a cluster's stored settings and one node."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -57,10 +58,56 @@ def join_config(settings: Data, node: Data, *, token: str, ca_hash: str, certifi
     return yaml.safe_dump(_for_node("JoinConfiguration", join, _patch(settings, "join"), node))
 
 
+def kubelet_config(settings: Data, node: Data, entry: str) -> str:
+    """For `kubeadm init phase kubelet-start` on a node that came in by `entry`, which is init or join."""
+    folder = _certificates(settings)
+    # In a worker's folder kubeadm would see a CA with no key, and demand a controller's certificates.
+    patches = {
+        "cluster": {**_patch(settings, "cluster"), "certificatesDir": f"{folder}/none"},
+        "kubelet": merged(
+            [{"authentication": {"x509": {"clientCAFile": f"{folder}/ca.crt"}}}, _patch(settings, "kubelet")]
+        ),
+        "init": {"nodeRegistration": _patch(settings, entry).get("nodeRegistration", {})},
+    }
+    return init_config({**settings, "patches": patches}, node)
+
+
+def certificate_config(settings: Data, node: Data) -> tuple[str, str]:
+    """The certificates' folder, and a config with which kubeadm writes to `new` in it."""
+    folder = _certificates(settings)
+    return folder, init_config(merged([settings, {"patches": {"cluster": {"certificatesDir": f"{folder}/new"}}}]), node)
+
+
+def digests(settings: Data, node: Data, entry: str) -> dict[str, str]:
+    """Of what each part of a running node is made from."""
+    registration = [f"{entry}.nodeRegistration.{key}" for key in ("kubeletExtraArgs", "criSocket")]
+    parts = {"kubelet": [dig(settings["patches"], path) or None for path in ("kubelet", *registration)]}
+    if not settings["preinstalled"]:
+        parts["containerd"] = [settings["containerdVersion"]]
+    if node["isController"]:
+        cluster, mirror = _patch(settings, "cluster"), settings.get("imageRepository")
+        parts["certificate"] = [dig(cluster, "apiServer.certSANs")]
+        parts["control-plane"] = [cluster, mirror, pod_patches(settings)]
+        parts["etcd"] = [cluster.get("etcd"), mirror, _patch(settings, "etcd")]
+    texts = {part: json.dumps(with_integers(values), sort_keys=True) for part, values in parts.items()}
+    return {part: hashlib.sha256(text.encode()).hexdigest()[:16] for part, text in texts.items()}
+
+
+def as_line(digests: Mapping[str, str]) -> str:
+    return " ".join(f"{part}={digest}" for part, digest in digests.items())
+
+
+def dig(found: Any, path: str) -> Any:
+    """What is at a dotted path, or None."""
+    for step in path.split("."):
+        found = found.get(step) if isinstance(found, Mapping) else None
+    return found
+
+
 def pod_patches(settings: Data) -> dict[str, str]:
     """By path. One for each static pod, so that a patch which has left the config is overwritten."""
     return {
-        f"{PATCHES_FOLDER}/{pod}+strategic.json": json.dumps(_patch(settings, pod.replace("-", "_")))
+        f"{PATCHES_FOLDER}/{pod}+strategic.json": json.dumps(_patch(settings, pod.replace("-", "_")), sort_keys=True)
         for pod in STATIC_PODS
     }
 
@@ -84,6 +131,10 @@ def _document(api_version: str, kind: str, own: Data, patch: Data) -> dict[str, 
 
 def _patch(settings: Data, key: str) -> dict[str, Any]:
     return dict(with_integers(settings["patches"].get(key) or {}))
+
+
+def _certificates(settings: Data) -> str:
+    return str(_patch(settings, "cluster").get("certificatesDir") or "/etc/kubernetes/pki")
 
 
 def _api_endpoint(node: Data) -> Data:

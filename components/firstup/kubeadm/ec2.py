@@ -1,5 +1,6 @@
 """New hosts on EC2, behind a balancer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,12 @@ import pulumi_aws as aws
 from firstup.aws.network import AwsNetwork
 from firstup.edges import child_of
 from firstup.errors import ConfigError
+from firstup.gates.guard import Fixed
+from firstup.gates.resource import Gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.balancer import ApiBalancer
 from firstup.kubeadm.firewall import Firewall
+from firstup.kubeadm.fixed_keys import guard_of
 from firstup.kubeadm.machines import Machine, Machines
 from firstup.kubeadm.user_data import user_data
 from firstup.spec import Invalid
@@ -24,22 +28,37 @@ from firstup.ssh.login import Login, new_private_key
 _CANONICAL = {"aws": "099720109477", "aws-cn": "837727238323", "aws-us-gov": "513442679011"}
 _BASTION_TYPES = {"amd64": "t3.micro", "arm64": "t4g.micro"}
 # Each would replace or reboot every host of a pool at once. `pulumi up --replace` takes them up, host by host.
-_ONLY_FOR_NEW_HOSTS = ["ami", "userData", "instanceType", "subnetId"]
+_ONLY_FOR_NEW_HOSTS = ["ami", "userData", "instanceType", "subnetId", "keyName"]
+_NEW_BALANCER = "replace the API's balancer, and lose the cluster unless it has an `endpoint.name` of your own"
+_LOCKED_OUT = "lock firstup out of the instances, unless you have added the new key to each one's authorized_keys"
 
 
 @dataclass(kw_only=True)
 class _Ec2Machines(Machines):
     balancer: ApiBalancer
+    launcher: "_Launcher"
 
     def await_traffic(self, first: pulumi.Resource) -> list[pulumi.Resource]:
         return [self.balancer.health_gate(first)]
+
+    def refuse_skipped_edits(self, nodes: Sequence[pulumi.Resource]) -> None:
+        self.launcher.instances_gate(nodes)
 
 
 def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -> Machines:
     network = AwsNetwork(name, args.ec2.network, child_of(parent), tags=args.ec2.tags)
     firewall = Firewall(name, args, _checked_vpc(name, args, network, parent), network.nat_addresses, parent)
     private_key = args.ssh.private_key or new_private_key(f"{name}-ssh-key", parent)
-    launcher = _Launcher(name, args, network, private_key, parent)
+    public_key = pulumi.Output.unsecret(
+        pulumi.Output.from_input(private_key).apply(lambda key: keys.show(keys.private_key(key)))
+    )
+    fixed = {
+        "endpoint.internal": Fixed(args.endpoint.internal),
+        "ssh.private_key": Fixed(public_key.apply(lambda line: keys.public_key(line).fingerprint), _LOCKED_OUT),
+    }
+    guard = guard_of(name, args, parent, fixed, _NEW_BALANCER)
+    key_pair = aws.ec2.KeyPair(name, public_key=public_key, tags=args.ec2.tags, opts=child_of(parent, guard.gate))
+    launcher = _Launcher(name, args, network, key_pair, parent)
 
     login, outputs = Login(args.ssh, private_key, args.gate_timeout), dict[str, Any](vpc_id=network.vpc_id)
     if args.ssh.private_key is None:
@@ -57,7 +76,7 @@ def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -
         for index, key in enumerate(args.host_names(pool))
     }
     controllers = {key: instances[key] for key in args.host_names(CONTROLLERS)}
-    balancer = ApiBalancer(name, args, network, firewall.balancer, controllers, parent)
+    balancer = ApiBalancer(name, args, network, firewall.balancer, controllers, guard, parent)
     target, dns = balancer.balancer, args.endpoint.dns
     # A CNAME cannot be at a zone's apex.
     is_alias = dns and (dns.backend == "route53" or dns.zone == args.endpoint.name)
@@ -70,6 +89,8 @@ def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -
         wiring=balancer.wiring,
         outputs=outputs,
         balancer=balancer,
+        launcher=launcher,
+        guard=guard,
     )
 
 
@@ -104,50 +125,92 @@ class _Launcher:
         name: str,
         args: KubeadmClusterArgs,
         network: AwsNetwork,
-        private_key: pulumi.Input[str],
+        key_pair: aws.ec2.KeyPair,
         parent: pulumi.Resource,
     ) -> None:
         self._name, self._args, self._network, self._parent = name, args, network, parent
-        public_key = pulumi.Output.from_input(private_key).apply(lambda key: keys.show(keys.private_key(key)))
-        self._key_pair = aws.ec2.KeyPair(
-            name, public_key=pulumi.Output.unsecret(public_key), tags=args.ec2.tags, opts=child_of(parent)
-        )
+        self._key_pair = key_pair
         self._image = args.ec2.ami or self._ubuntu()
+        self._launched: dict[str, dict[str, Any]] = {}
 
     def bastion(self, group: aws.ec2.SecurityGroup) -> aws.ec2.Instance:
-        ec2 = self._args.ec2
-        return self._instance(
+        ec2, subnets = self._args.ec2, self._network.public_subnet_ids
+        kind = ec2.bastion.instance_type or _BASTION_TYPES[ec2.architecture]
+        instance = self._instance(
             "bastion",
             self._network.public_routes,
-            instance_type=ec2.bastion.instance_type or _BASTION_TYPES[ec2.architecture],
-            subnet_id=self._network.public_subnet_ids[0],
+            ami=self._image,
+            instance_type=kind,
+            subnet_id=subnets[0],
             associate_public_ip_address=True,
             vpc_security_group_ids=[group.id],
             root_block_device={"encrypted": True, "volume_type": "gp3"},
         )
+        asked = {"ec2.bastion.instance_type": (instance.instance_type, [kind])}
+        self._record("bastion", instance, ("ec2.ami", ec2.ami), subnets, asked)
+        return instance
 
     def node(self, pool: str, key: str, index: int, firewall: Firewall) -> aws.ec2.Instance:
         args, network, is_controller = self._args, self._network, pool == CONTROLLERS
+        stated, path = args.pools[pool], pool if is_controller else f"node_pools.{pool}"
         subnets = network.control_plane_subnet_ids if is_controller else network.subnet_ids
         own = [firewall.nodes.id, *([firewall.controllers.id] if is_controller else [])]
         groups = pulumi.Output.all(own, args.ec2.security_group_ids or []).apply(lambda both: [*both[0], *both[1]])
-        return self._instance(
+        instance = self._instance(
             key,
             # Packages and images come through NAT, and cloud-init tries only once.
             network.egress,
-            instance_type=args.pools[pool].instance_type,
+            ami=stated.ami or self._image,
+            instance_type=stated.instance_type,
             subnet_id=subnets.apply(lambda ids: ids[index % len(ids)]),
             vpc_security_group_ids=groups,
             iam_instance_profile=args.ec2.instance_profile,
             user_data=None if args.preinstalled else user_data(args.version, args.containerd_version),
-            root_block_device={"encrypted": True, "volume_type": "gp3", "volume_size": args.pools[pool].disk_size},
+            root_block_device={"encrypted": True, "volume_type": "gp3", "volume_size": stated.disk_size},
         )
+        asked = {f"{path}.instance_type": (instance.instance_type, [stated.instance_type])}
+        if args.ec2.instance_profile is None:
+            # The provider swaps a profile in place, but leaves one that is no longer stated.
+            asked["ec2.instance_profile"] = instance.iam_instance_profile.apply(lambda has: has or ""), [""]
+        image = (f"{path}.ami", stated.ami) if stated.ami else ("ec2.ami", args.ec2.ami)
+        self._record(key, instance, image, subnets, asked, is_controller=is_controller)
+        return instance
+
+    def instances_gate(self, nodes: Sequence[pulumi.Resource]) -> Gate:
+        name = f"{self._name}-instances"
+        condition = {"gate": name, "instances": self._launched}
+        # After the nodes, so that a replacement which fails there still counts as under way in the next run.
+        return Gate(name, kind="kubeadm-instances", condition=condition, opts=child_of(self._parent, *nodes))
+
+    def _record(
+        self,
+        key: str,
+        instance: aws.ec2.Instance,
+        image: tuple[str, pulumi.Input[str] | None],
+        subnets: pulumi.Input[Sequence[str]],
+        asked: dict[str, Any],
+        *,
+        is_controller: bool = False,
+    ) -> None:
+        """`asked` gives, by a key's path, what the instance has and what it may have."""
+        path, ami = image
+        asked = {
+            **asked,
+            "ec2.network": (instance.subnet_id, subnets),
+            **({path: (instance.ami, [ami])} if ami else {}),
+        }
+        self._launched[key] = {
+            "id": instance.id,
+            "urn": instance.urn,
+            "isController": is_controller,
+            "image": {"statedAt": path} if ami else {"architecture": self._args.ec2.architecture},
+            "keys": {path: {"has": has, "may": may} for path, (has, may) in asked.items()},
+        }
 
     def _instance(self, key: str, wait_for: list[pulumi.Resource], **own: Any) -> aws.ec2.Instance:
         name = f"{self._name}-{key}"
         return aws.ec2.Instance(
             name,
-            ami=self._image,
             key_name=self._key_pair.key_name,
             # IMDSv2 alone, and one hop: pods off the host's network cannot reach it.
             metadata_options={"http_endpoint": "enabled", "http_tokens": "required", "http_put_response_hop_limit": 1},

@@ -1,5 +1,7 @@
 """The API's name, and the gates on it."""
 
+import functools
+
 import pulumi
 
 from firstup.dns.gate import NameGate, Origin
@@ -26,7 +28,11 @@ class Endpoint:
         if dns:
             zone = {key: getattr(dns, key) for key in dns.model_fields_set}
             records = {_RECORD: {"name": host, **machines.record}}
-            self._records = DnsRecords(name, zone, child_of(parent), records=records)
+            # A renamed record is deleted first, so the guard must have spoken by then.
+            opts = pulumi.ResourceOptions(
+                parent=parent, transformations=[functools.partial(_after, machines.guard.gate)]
+            )
+            self._records = DnsRecords(name, zone, opts, records=records)
             self.served += self._records.ready
         elif own is not None:
             self.served.append(
@@ -40,3 +46,9 @@ class Endpoint:
             return self._records.resolver_gate(name, _RECORD, opts)
         origin = Origin(cloud_status="the first controller resolves the name")
         return NameGate(name, host=self.host, resolver=True, origin=origin, timeout=self._timeout, opts=opts)
+
+
+def _after(first: pulumi.Resource, args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult:
+    """A component's `depends_on` does not reach its children."""
+    opts = pulumi.ResourceOptions.merge(args.opts, pulumi.ResourceOptions(depends_on=[first]))
+    return pulumi.ResourceTransformationResult(args.props, opts)

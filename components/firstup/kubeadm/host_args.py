@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from firstup.aws.network_args import AwsNetworkArgs
 from firstup.aws.values import InstanceType, SecurityGroupIds, Tags
+from firstup.clusters.allow_list import AllowListArgs
 from firstup.spec import Args, Input, Invalid, Switch
 from firstup.spec.scheduling import Labels, TaintArgs
 from firstup.spec.spelling import squeezed
@@ -44,6 +45,7 @@ def _named(given: Any) -> Any:
 
 
 Ipv4 = Annotated[str, AfterValidator(_ipv4)]
+Ami = Annotated[str, matching(r"ami-\w+", "an image's ID, like ami-0a1b2c3d")]
 ShortName = Annotated[
     str,
     matching(
@@ -82,7 +84,9 @@ class KubeadmPoolArgs(Args):
     size: Annotated[Count, Field(le=_MOST_HOSTS)] | None = None
     """On EC2. By default 1 controller, and 2 workers."""
     instance_type: Input[InstanceType] = "m6i.large"
-    """On EC2, for instances that are made from now on."""
+    """On EC2. A change is refused unless the run replaces an instance."""
+    ami: Input[Ami] | None = None
+    """On EC2, in place of `ec2.ami`."""
     disk_size: Input[Positive] = 50
     """On EC2, in GiB."""
     hosts: Hosts | None = None
@@ -98,13 +102,13 @@ class KubeadmPoolArgs(Args):
 
     @model_validator(mode="after")
     def _new_or_existing(self) -> Self:
-        for key in ("size", "instance_type", "disk_size"):
+        for key in ("size", "instance_type", "ami", "disk_size"):
             if self.hosts is not None and key in self.model_fields_set:
                 raise Invalid("describes new instances, but `hosts` existing ones. Keep one kind.", key)
         return self
 
 
-class BastionArgs(Switch):
+class BastionArgs(Switch, AllowListArgs):
     """A small public instance, through which SSH reaches the others. Short form: `false`, inside the VPC."""
 
     allow: Annotated[list[Input[Cidr]], Field(min_length=1)] | None = None
@@ -117,8 +121,8 @@ class Ec2Args(Args):
     """Where new instances go. They are private, and spread over the network's zones."""
 
     network: AwsNetworkArgs = Field(default_factory=AwsNetworkArgs)
-    ami: Input[Annotated[str, matching(r"ami-\w+", "an image's ID, like ami-0a1b2c3d")]] | None = None
-    """By default Canonical's latest Ubuntu 24.04. A new one replaces no instance."""
+    ami: Input[Ami] | None = None
+    """By default Canonical's latest Ubuntu 24.04. A change is refused unless the run replaces an instance."""
     architecture: Annotated[Literal["amd64", "arm64"], AnyCase] = "amd64"
     """Of the default image."""
     bastion: BastionArgs = Field(default_factory=BastionArgs)

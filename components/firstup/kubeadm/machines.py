@@ -6,7 +6,9 @@ from typing import Any
 
 import pulumi
 
+from firstup.gates.guard import Guard
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
+from firstup.kubeadm.fixed_keys import guard_of
 from firstup.ssh.login import Login
 
 
@@ -23,6 +25,7 @@ class Machine:
 class Machines:
     by_name: Mapping[str, Machine]
     login: Login
+    guard: Guard
     record: Mapping[str, Any]
     """What the endpoint's name must lead to, as the fields of a DNS record."""
     own_name: pulumi.Output[str] | None = None
@@ -34,6 +37,9 @@ class Machines:
     def await_traffic(self, first: pulumi.Resource) -> list[pulumi.Resource]:
         """What shows that the endpoint leads to a working controller, once `first` has made one."""
         return [first]
+
+    def refuse_skipped_edits(self, nodes: Sequence[pulumi.Resource]) -> None:
+        """Edits that would reach no running host. `nodes` are the hosts' steps."""
 
 
 def existing_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -> Machines:
@@ -51,4 +57,4 @@ def existing_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resour
         for key, host in (pool.hosts or {}).items()
     }
     addresses = [by_name[key].ssh["address"] for key in args.host_names(CONTROLLERS)]
-    return Machines(by_name=by_name, login=login, record={"values": addresses})
+    return Machines(by_name=by_name, login=login, guard=guard_of(name, args, parent, {}), record={"values": addresses})

@@ -1,6 +1,8 @@
-"""Applies kube-proxy, CoreDNS or Flannel from a controller, so that it needs no route from here to the API."""
+"""Applies and removes kube-proxy, CoreDNS or Flannel from a controller, so that it needs no route to the API."""
 
+import contextlib
 import json
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 import yaml
@@ -8,26 +10,73 @@ import yaml
 from firstup.gates.loop import Check
 from firstup.gates.probes import Job
 from firstup.gates.status import Ready
-from firstup.kube.objects import with_integers
+from firstup.kube.objects import Object, with_integers
 from firstup.kubeadm import built_in, config
-from firstup.kubeadm.probes.remote import Hosts, Steps, stepping
+from firstup.kubeadm.probes.remote import Data, Host, Hosts, StepError, Steps, stepping
+
+_MANAGER = "firstup"
 
 
 def probe(job: Job) -> AbstractContextManager[Check]:
     return stepping(job, _apply)
 
 
+def probe_removal(job: Job) -> AbstractContextManager[Check]:
+    return stepping(job, _remove)
+
+
+@contextlib.contextmanager
+def name_leftover(job: Job) -> Iterator[Check]:
+    if "stack" not in job.condition:
+        job.warn(
+            f"firstup 0.1.0 kept no record of the objects of {job.condition['addon']}, so they stay in the cluster. "
+            "Unless another tool takes them over, or the cluster goes too, remove them with kubectl."
+        )
+    yield lambda: Ready("forgotten")
+
+
 def _apply(hosts: Hosts) -> Steps:
     condition, controller = hosts.job.condition, hosts.controller()
-    name, settings, values = condition["addon"], condition["settings"], with_integers(condition["values"])
+    values = with_integers(condition["values"])
+    objects = built_in.tailored(_objects(condition, controller, values), values)
+    flags = "--server-side", "--force-conflicts", f"--field-manager={_MANAGER}", "--filename=-"
+    controller.kubectl("apply", *flags, stdin=_listed(objects))
+    yield Ready(f"applied {condition['addon']}")
+
+
+def _remove(hosts: Hosts) -> Steps:
+    condition = hosts.job.condition
+    controller, unknown = hosts.find_controller()
+    if unknown:
+        raise StepError(unknown[0])
+    if controller:
+        # A namespace would take others' objects with it.
+        objects = [item for item in _objects(condition, controller, {}) if item["kind"] != "Namespace"]
+        flags = "--ignore-not-found", "--filename=-"
+        printed = controller.kubectl("get", *flags, "--show-managed-fields", "--output=json", stdin=_listed(objects))
+        if own := list(filter(_is_only_ours, json.loads(printed)["items"] if printed.strip() else [])):
+            controller.kubectl("delete", *flags, stdin=_listed(own))
+    yield Ready(f"removed {condition['addon']}")
+
+
+def _is_only_ours(item: Object) -> bool:
+    """What takes an add-on's place may have adopted some of its objects."""
+    entries = item["metadata"].get("managedFields", [])
+    appliers = {entry["manager"] for entry in entries if entry["operation"] == "Apply"}
+    # An object that is only a name, as a ServiceAccount is, has no entry.
+    is_ours = appliers == {_MANAGER} or not entries
+    return is_ours and "meta.helm.sh/release-name" not in item["metadata"].get("annotations", {})
+
+
+def _objects(condition: Data, controller: Host, values: Data) -> list[Object]:
+    name, settings = condition["addon"], condition["settings"]
     if name == built_in.FLANNEL:
-        objects = built_in.flannel(settings, values)
-    else:
-        node = next(node for node in condition["controllers"] if node["name"] == controller.name)
-        words = "kubeadm", "init", "phase", "addon", name, "--print-manifest", "--config=/dev/stdin"
-        printed = controller.run(*words, stdin=config.init_config(settings, node, with_addons=True))
-        objects = list(filter(None, yaml.safe_load_all(printed)))
-    items = {"apiVersion": "v1", "kind": "List", "items": built_in.tailored(objects, values)}
-    flags = "--server-side", "--force-conflicts", "--field-manager=firstup", "--filename=-"
-    controller.kubectl("apply", *flags, stdin=json.dumps(items))
-    yield Ready(f"applied {name}")
+        return built_in.flannel(settings, values)
+    node = next(node for node in condition["controllers"] if node["name"] == controller.name)
+    words = "kubeadm", "init", "phase", "addon", name, "--print-manifest", "--config=/dev/stdin"
+    printed = controller.run(*words, stdin=config.init_config(settings, node, with_addons=True))
+    return list(filter(None, yaml.safe_load_all(printed)))
+
+
+def _listed(objects: list[Object]) -> str:
+    return json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})

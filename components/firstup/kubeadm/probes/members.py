@@ -3,16 +3,22 @@
 import contextlib
 import json
 import re
+import time
 from collections.abc import Iterator
 from typing import Any
 
 from firstup.gates.probes import Job
 from firstup.gates.status import Failed, Waiting
+from firstup.gates.status.drain import is_dead
+from firstup.gates.status.kubeadm import drain_status
 from firstup.kubeadm import config
-from firstup.kubeadm.probes.remote import Data, Host, StepError
+from firstup.kubeadm.probes.remote import Data, Host, StepError, Steps
 from firstup.ssh.client import SshError
 
 _ETCD_PKI = "/etc/kubernetes/pki/etcd"
+_DRAIN_ROUND_SECONDS = 20
+# A dying kubelet never confirms that a pod has gone, so none is awaited for long after its grace period.
+_DRAIN_FLAGS = "--ignore-daemonsets", "--delete-emptydir-data", "--force", "--skip-wait-for-delete-timeout=10"
 
 
 @contextlib.contextmanager
@@ -47,25 +53,44 @@ def node_names(controller: Host, label: str, value: str) -> list[str]:
     return controller.kubectl("get", "nodes", f"--selector={label}={value}", shown).split()
 
 
-def drain(job: Job, controller: Host, name: str) -> None:
-    """Bounded: pods that will not leave hold up neither a removal nor an upgrade."""
-    seconds = job.condition["drainSeconds"]
-    try:
-        controller.kubectl(
-            *("drain", name, "--ignore-daemonsets", "--delete-emptydir-data", "--force", f"--timeout={seconds:g}s"),
-            # A dead kubelet never confirms that a pod has gone.
-            "--skip-wait-for-delete-timeout=10",
-            timeout=seconds + 60,
-        )
-    except SshError as error:
-        job.warn(f"{name} was not fully drained within `drain_timeout`; going on. {error.status.cause}")
+def find_node(controller: Host, name: str) -> Data | None:
+    printed = controller.kubectl("get", "node", name, "--ignore-not-found", "--output=json")
+    return json.loads(printed) if printed.strip() else None
 
 
-def remove_etcd_members(controller: Host, names: list[str], addresses: list[str]) -> None:
+def drain(job: Job, controller: Host, name: str) -> Steps:
+    """Evicts within disruption budgets. At `drain_timeout` it fails, and lets the node take pods again."""
+    seconds, node = job.condition["drainSeconds"], find_node(controller, name)
+    deadline, was_cordoned = time.monotonic() + seconds, bool(node and node["spec"].get("unschedulable"))
+    while node and not is_dead(node):
+        try:
+            controller.kubectl("drain", name, *_DRAIN_FLAGS, f"--timeout={min(seconds, _DRAIN_ROUND_SECONDS):g}s")
+            return
+        except StepError as error:
+            said = error.status.cause
+        here = f"--field-selector=spec.nodeName={name}"
+        pods = json.loads(controller.kubectl("get", "pods", "--all-namespaces", here, "--output=json"))["items"]
+        status = drain_status(name, pods, said, overdue_after=seconds if time.monotonic() >= deadline else None)
+        if isinstance(status, Failed):
+            if not was_cordoned:
+                controller.kubectl("uncordon", name)
+            raise StepError(status)
+        yield status
+        node = find_node(controller, name)
+
+
+def remove_etcd_member(controller: Host, node: Data, *, by_name: bool) -> None:
+    """By now its address may be another member's, and unless `by_name` so may its name."""
+    for member in _etcd_members(controller):
+        name, is_there = member.get("name"), _is_at(member, node["address"])
+        if (name == node["name"] and (by_name or is_there)) or (is_there and not name):
+            _etcdctl(controller, "member", "remove", f"{member['ID']:x}")
+
+
+def clear_etcd_seats(controller: Host, names: list[str], address: str) -> None:
     """A member that never started has no name, only its address."""
     for member in _etcd_members(controller):
-        is_at_address = any(f"//{address}:" in url for url in member["peerURLs"] for address in addresses)
-        if member.get("name") in names or is_at_address:
+        if member.get("name") in names or _is_at(member, address):
             _etcdctl(controller, "member", "remove", f"{member['ID']:x}")
 
 
@@ -85,6 +110,10 @@ def _etcd_members(controller: Host) -> list[dict[str, Any]]:
     if not _has_own_etcd(controller):
         return []
     return list(json.loads(_etcdctl(controller, "member", "list", "--write-out=json"))["members"])
+
+
+def _is_at(member: Data, address: str) -> bool:
+    return any(f"//{address}:" in url for url in member["peerURLs"])
 
 
 def _has_own_etcd(controller: Host) -> bool:

@@ -1,17 +1,19 @@
 """Brings one host to its place in the cluster, by init, join or upgrade, whichever is due."""
 
-import hashlib
+import contextlib
 import json
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 from firstup.gates.loop import Check
 from firstup.gates.probes import Job
 from firstup.gates.status import Failed, Ready, Waiting
-from firstup.gates.status.kubeadm import HostState, entry_move, own_move
+from firstup.gates.status.kubeadm import HostState, claim_of, claim_refusal, entry_move, own_move
+from firstup.gates.status.objects import is_true
 from firstup.kube.taints import show
 from firstup.kubeadm import config
-from firstup.kubeadm.probes import members
-from firstup.kubeadm.probes.leave import claim_of, wipe_if_reachable
+from firstup.kubeadm.probes import members, reconfigure, turns
+from firstup.kubeadm.probes.leave import wipe_if_reachable
 from firstup.kubeadm.probes.remote import Data, Host, Hosts, StepError, Steps, stepping
 from firstup.kubeadm.probes.upgrade import install, upgrade
 from firstup.kubeadm.user_data import PACKAGES
@@ -19,8 +21,32 @@ from firstup.kubeadm.user_data import PACKAGES
 _CONFIG_FILE = "/run/firstup/kubeadm.yaml"
 
 
-def probe(job: Job) -> AbstractContextManager[Check]:
-    return stepping(job, _converge)
+@contextlib.contextmanager
+def probe(job: Job) -> Iterator[Check]:
+    try:
+        with stepping(job, _converge) as check:
+            yield check
+    finally:
+        turns.end(job.condition["cluster"], job.condition["node"]["name"], has_passed=False)
+
+
+def probe_claim(job: Job) -> AbstractContextManager[Check]:
+    return stepping(job, _claim)
+
+
+def _claim(hosts: Hosts) -> Steps:
+    condition = hosts.job.condition
+    host = hosts.open(condition["node"])
+    stacks = [one["stack"] for one in (condition, hosts.job.previous) if one]
+    if refused := claim_refusal(host.name, host.state(), claim_of(condition), stacks):
+        raise StepError(refused)
+    _note_stack(host, condition["stack"])
+    host.note("claim-gate", condition["id"])
+    yield Ready(f"{host.name} is this stack's")
+
+
+def _note_stack(host: Host, stack: Data) -> None:
+    host.note("stack", f"{stack['id']} {stack['name']}")
 
 
 def _converge(hosts: Hosts) -> Steps:
@@ -28,21 +54,42 @@ def _converge(hosts: Hosts) -> Steps:
     node, settings = job.condition["node"], job.condition["settings"]
     host = hosts.open(node)
     state = host.state()
-    move = own_move(host.name, state, claim_of(job.condition), settings["version"])
+    move = own_move(host.name, state, claim_of(job.condition), settings["version"], job.condition["stack"])
     if isinstance(move, Waiting | Failed):
         raise StepError(move)
+    if not state.stack:  # Its claim was skipped.
+        _note_stack(host, job.condition["stack"])
     if move is None:
         yield from _enter(hosts, host, state)
     controller = host if node["isController"] else hosts.controller()
-    if move == "upgrade":
-        yield from upgrade(job, host, controller)
+    if move is not None:
+        yield from _update(job, host, controller, state)
     if node["isController"]:
         # Another member may be dead, and about to be replaced by a step that follows this one.
         members.require_healthy_etcd(host, everywhere=False)
     _mark(controller, node, (job.previous or {}).get("node", {}))
-    if move and state.settings != _digest(settings):
-        job.warn(f"{host.name} keeps the `patches` and `image_repository` that it joined with, until it is replaced.")
+    if not node["isController"]:
+        yield from _relieve(hosts, controller)
+    host.note("node-gate", job.condition["id"])
     yield Ready(f"{host.name} is in the cluster, at {settings['version']}")
+
+
+def _update(job: Job, host: Host, controller: Host, state: HostState) -> Steps:
+    cluster, node, settings = (job.condition[key] for key in ("cluster", "node", "settings"))
+    parts, is_behind = reconfigure.stale_parts(job, state), state.version != settings["version"]
+    if parts or is_behind:
+        yield from turns.take(cluster, host.name)
+    if parts:
+        reconfigure.note_applied(job, host, state, but=parts)
+        if job.condition["isFirst"]:
+            # Before the upgrade, since the new version may need the new settings.
+            reconfigure.publish({**settings, "version": state.version}, node, host)
+    if is_behind:
+        yield from upgrade(job, host, controller)
+    if parts:
+        yield from reconfigure.reconfigure(job, host, controller, state, parts)
+    reconfigure.note_applied(job, host, state)
+    turns.end(cluster, host.name, has_passed=True)
 
 
 def _enter(hosts: Hosts, host: Host, state: HostState) -> Steps:
@@ -58,6 +105,8 @@ def _enter(hosts: Hosts, host: Host, state: HostState) -> Steps:
     _require_name(host, settings["host"])
     if controller:
         yield from _make_room(hosts, controller)
+        if job.condition["isFirst"]:
+            reconfigure.publish(settings, node, controller)
     if state.claim:
         yield Waiting(f"clearing what an interrupted run left on {host.name}")
         host.require("kubeadm reset", "reset")
@@ -68,7 +117,8 @@ def _enter(hosts: Hosts, host: Host, state: HostState) -> Steps:
 
     def bootstrap(text: str) -> None:
         host.write(_CONFIG_FILE, text)
-        arguments = move, claim_of(job.condition), settings["version"], _digest(settings)
+        applied = config.as_line(config.digests(settings, node, move))
+        arguments = move, claim_of(job.condition), settings["version"], applied
         host.require(f"kubeadm {move}", "bootstrap", *arguments, with_logs=True)
 
     if controller is None:
@@ -86,27 +136,44 @@ def _require_name(host: Host, name: str) -> None:
 
 
 def _make_room(hosts: Hosts, controller: Host) -> Steps:
-    """Take out what this host replaces, or what it left of itself, before etcd gains a member."""
+    """Take out what holds this host's name or its seat in etcd."""
     job = hosts.job
-    node, before = job.condition["node"], job.previous or job.condition
+    node = job.condition["node"]
     names = members.node_names(controller, config.HOST_LABEL, node["key"])
     if node["isController"]:
         # Pulumi would delete a dropped controller only at the end, and kubeadm adds no member beside a dead one.
         known = {*names, *(other["name"] for other in job.condition["controllers"])}
         names += [name for name in members.node_names(controller, config.POOL_LABEL, node["pool"]) if name not in known]
-    for name in names:
-        yield Waiting(f"draining {name}, which this host replaces")
-        members.drain(job, controller, name)
-    if node["isController"]:
-        members.remove_etcd_members(controller, [*names, node["name"]], [node["address"]])
-    if before["node"]["address"] != node["address"]:
-        # It would go on answering for the endpoint, with no etcd behind it.
-        old = before["node"]
-        wipe_if_reachable(hosts, {**before, "node": {**old, "ssh": {**old["ssh"], "jump": node["ssh"].get("jump")}}})
-    if names:
-        controller.kubectl("delete", "node", "--ignore-not-found", *names)
+    elif node["name"] not in names:
+        return
+    yield from _retire(hosts, controller, names)
     if node["isController"]:
         members.require_healthy_etcd(controller)
+
+
+def _relieve(hosts: Hosts, controller: Host) -> Steps:
+    """A new worker runs before the one that it replaces is drained, so that the pods have somewhere to go."""
+    node = hosts.job.condition["node"]
+    if old := [name for name in members.node_names(controller, config.HOST_LABEL, node["key"]) if name != node["name"]]:
+        while not (new := members.find_node(controller, node["name"])) or not is_true(new, "Ready"):
+            yield Waiting(f"{node['name']} is not Ready to take over from {old[0]}", advice="Check its kubelet's log.")
+        yield from _retire(hosts, controller, old)
+
+
+def _retire(hosts: Hosts, controller: Host, names: list[str]) -> Steps:
+    job = hosts.job
+    node, old = job.condition["node"], (job.previous or job.condition)["node"]
+    for name in names:
+        yield Waiting(f"draining {name}, which this host replaces")
+        yield from members.drain(job, controller, name)
+    if node["isController"]:
+        members.clear_etcd_seats(controller, [*names, node["name"]], node["address"])
+    if old["address"] != node["address"]:
+        # It would go on answering for the endpoint, with no etcd behind it.
+        reach = {**old["ssh"], "jump": node["ssh"].get("jump")}
+        wipe_if_reachable(hosts, {**job.condition, "node": {**old, "ssh": reach}})
+    if names:
+        controller.kubectl("delete", "node", "--ignore-not-found", *names)
 
 
 def _mark(controller: Host, node: Data, before: Data) -> None:
@@ -124,9 +191,3 @@ def _mark(controller: Host, node: Data, before: Data) -> None:
 
 def _places(taints: list[Data]) -> set[str]:
     return {f"{taint['key']}:{taint['effect']}" for taint in taints}
-
-
-def _digest(settings: Data) -> str:
-    return hashlib.sha256(
-        json.dumps([settings["patches"], settings.get("imageRepository")], sort_keys=True).encode()
-    ).hexdigest()[:16]

@@ -8,7 +8,7 @@ from typing import Any
 from firstup.gates.loop import Check
 from firstup.gates.probes import Job
 from firstup.gates.status import Failed, Status, Waiting
-from firstup.gates.status.kubeadm import HostState
+from firstup.gates.status.kubeadm import HostState, foreign_claim
 from firstup.kubeadm.config import API_PORT
 from firstup.kubeadm.scripts import script
 from firstup.ssh.client import Result, Shell, SshError, connect
@@ -17,6 +17,7 @@ Data = Mapping[str, Any]
 Steps = Generator[Status, None, None]
 
 ADMIN_CONFIG = "/etc/kubernetes/admin.conf"
+FACTS = "/var/lib/firstup"
 _SECRETS = re.compile(r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\b[0-9a-f]{64}\b")
 
 
@@ -54,6 +55,10 @@ class Host:
     def write(self, path: str, text: str) -> None:
         self.require(f"writing {path}", "write", path, stdin=text)
 
+    def note(self, fact: str, text: str) -> None:
+        """For `state` to find."""
+        self.write(f"{FACTS}/{fact}", text)
+
     def state(self) -> HostState:
         done = self.script("state", timeout=60)
         if done.status:  # Never to be taken for an empty host.
@@ -79,10 +84,13 @@ class Hosts(contextlib.ExitStack):
     def find_controller(self) -> tuple[Host | None, list[Waiting | Failed]]:
         """A working one of `condition.controllers`; else why each of those that might have the cluster is of no use."""
         unknown: list[Waiting | Failed] = []
+        stack = self.job.condition.get("stack")
         for node in self.job.condition["controllers"]:
             try:
                 host = self.open(node)
                 state = host.state()
+                if stack and not state.is_open_to(stack):
+                    raise StepError(foreign_claim(host.name, state))
                 if state.is_member_of(self.job.condition["settings"]["host"]):
                     host.kubectl("get", "--raw=/readyz", "--request-timeout=10s")
                     return host, []
