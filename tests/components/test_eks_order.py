@@ -93,8 +93,9 @@ def test_the_teardown_gate_is_registered_after_pools_and_controller_but_depends_
         "Gate:shop-coredns",
         "shop-aws-load-balancer-controller-webhook",
     ]
-    assert max(order.index(graph[name].urn) for name in running) < order.index(gate.urn)
-    assert graph.waits("Addon:shop-adot", "shop-teardown-record", *running)
+    assert graph.waits("shop-teardown-hold", *running)
+    assert order.index(graph["shop-teardown-hold"].urn) < order.index(gate.urn)
+    assert graph.waits("Addon:shop-adot", "shop-teardown-record", "shop-teardown-hold")
 
 
 @pytest.mark.parametrize("given", [bool, pulumi.Output.from_input])
@@ -144,7 +145,7 @@ def test_auto_mode_takes_the_edges_of_a_pool_and_installs_nothing(eks):
 def test_an_unreachable_endpoint_is_gated_on_the_cloud_alone(eks):
     graph = eks(endpoint={"public": False, "reachable": False})
     assert {gate.inputs["kind"] for gate in graph.all("Gate")}.isdisjoint({"api", "nodes", "workload"})
-    for gate in ("shop-teardown", "shop-teardown-record"):
+    for gate in ("shop-teardown-hold", "shop-teardown", "shop-teardown-record"):
         assert not graph[gate].inputs["condition"]["askCluster"]
     assert graph.waits("Addon:shop-coredns", "NodeGroup:shop-system")
     assert graph.waits("NodeGroup:shop-system", "Addon:shop-vpc-cni")

@@ -5,8 +5,7 @@ import pytest
 from firstup.automation.outside_objects import deleted_objects
 from firstup.automation.state import State
 from firstup.gates.probes import Job, outside_objects, teardown, teardown_record
-from firstup.gates.status import Ready, Waiting
-from firstup.gates.teardown import with_id
+from firstup.gates.status import Failed, Ready, Waiting
 from firstup.kube.client import KubeClient
 from firstup.kube.faults import ApiFault
 from firstup.kube.objects import HELM_RELEASE, Ref
@@ -36,13 +35,16 @@ class Api(KubeClient):
     def collection(self, api_version, kind, namespace=None):
         return SERVICES if kind == "Service" else f"/{kind}"
 
+    def collection_in_group(self, group, kind, namespace=None):
+        return self.collection(group, kind)
+
     def send(self, method, path, body=None, **query):
         if self.is_down:
             raise ApiFault("server", "HTTP 503")
         if "dryRun" in query and self.policies:
             raise ApiFault("refused", "ValidatingAdmissionPolicy 'firstup-teardown' denied request")
         if "dryRun" in query or "limit" in query:
-            return {"metadata": {}, "items": [item for at, item in self.objects.items() if at.startswith(path)]}
+            return {"metadata": {}, "items": [item for at, item in self.objects.items() if at.startswith(f"{path}/")]}
         if method == "POST":
             return self.objects.setdefault(f"{path}/{body['metadata']['name']}", body)
         if path not in self.objects:
@@ -60,50 +62,83 @@ def api(monkeypatch):
     return api
 
 
-def job(warn=print, **condition):
-    return Job({"askCluster": True, "deleteOutsideObjects": True, **condition}, {}, warn=warn)
+def job(warn=print, found=None, previous=None, **condition):
+    condition = {"askCluster": True, "deleteOutsideObjects": True, **condition}
+    return Job(condition, {}, warn=warn, found=found or {}, previous=previous)
 
 
-def run(probe, **condition):
-    with probe(job(**condition)) as check:
-        assert any(isinstance(check(), Ready) for _ in range(3))
+def run(probe, **fields):
+    """Gives what the gate stores."""
+    with probe(job(**fields)) as check:
+        return next(status for status in (check() for _ in range(3)) if isinstance(status, Ready)).found
 
 
-def acts(api, **condition):
-    run(teardown.probe, **condition)
+def record_for(gate):
+    """Creates a record gate, and gives what deletes it."""
+    condition = {"gate": gate.get("id", "")}
+    found = run(teardown_record.arm, **condition)
+    return lambda: run(teardown_record.disarm, found=found, **condition)
+
+
+def acts(api, gate):
+    run(teardown.probe, found=gate)
     has_deleted = f"{SERVICES}/stray" not in api.objects
     assert bool(api.policies) == has_deleted
     return has_deleted
 
 
-def test_an_id_is_given_once_and_a_gate_of_the_first_release_keeps_its_inputs():
-    first, second = (with_id(Job({"cluster": "a"}, {})) for _ in range(2))
-    assert first["id"] != second["id"]
-    assert with_id(Job({"cluster": "b"}, {}, previous=first)) == {"cluster": "b", "id": first["id"]}
-    assert with_id(Job({"cluster": "a"}, {}, previous={"cluster": "a"})) == {"cluster": "a"}
+@pytest.fixture(params=["0.1.0", "later"])
+def gate(request, api):
+    return {} if request.param == "0.1.0" else run(teardown_record.claim)
 
 
-@pytest.mark.parametrize("is_upgraded", [False, True])
-def test_a_gate_of_the_first_release_acts_on_a_destroy(api, is_upgraded):
-    if is_upgraded:
-        run(teardown_record.arm, id="r", gate="")
-    assert acts(api)
+@pytest.mark.parametrize("has_record", [False, True])
+def test_a_gate_acts_on_a_destroy_also_after_an_update(api, gate, has_record):
+    if has_record:
+        record_for(gate)
+    assert acts(api, run(teardown_record.claim, found=gate, previous={}))
 
 
-@pytest.mark.parametrize("old", [{"id": "old"}, {}])
-def test_a_replaced_or_renamed_gate_leaves_the_cluster_to_its_successor(api, old):
-    run(teardown_record.arm, id="first", gate=old.get("id", ""))
-    run(teardown_record.arm, id="second", gate="new")
-    run(teardown_record.disarm, id="first")
-    assert not acts(api, **old)
-    assert acts(api, id="new")
+@pytest.mark.parametrize("is_record_renamed", [False, True])
+def test_a_replaced_or_renamed_gate_leaves_the_cluster_to_its_successor(api, gate, is_record_renamed):
+    delete_record = record_for(gate)
+    successor = run(teardown_record.claim)
+    if is_record_renamed:
+        record_for(successor)
+        delete_record()
+    assert not acts(api, gate)
+    assert acts(api, successor)
 
 
-@pytest.mark.parametrize("gate", [{"id": "gate"}, {}])
+def test_a_replaced_record_leaves_the_gate_armed(api, gate):
+    delete_first = record_for(gate)
+    record_for(gate)
+    delete_first()
+    assert acts(api, gate)
+
+
 def test_a_gate_whose_record_went_while_the_cluster_stayed_does_nothing(api, gate):
-    run(teardown_record.arm, id="r", gate=gate.get("id", ""))
-    run(teardown_record.disarm, id="r")
-    assert not acts(api, **gate)
+    record_for(gate)()
+    assert not acts(api, gate)
+
+
+@pytest.mark.parametrize("way_on", ["the gate passes", "the gate is skipped", "up"])
+def test_the_pools_are_held_only_while_the_gate_has_begun_and_not_passed(api, gate, way_on, monkeypatch):
+    def is_held():
+        with teardown_record.hold(job(gate="shop-teardown")) as check:
+            return isinstance(check(), Failed)
+
+    assert not is_held()
+    with teardown.probe(job(found=gate, deleteOutsideObjects=False)) as check:
+        check()
+    assert is_held()
+    if way_on == "the gate passes":
+        assert acts(api, gate)
+    elif way_on == "up":
+        record_for(gate)
+    else:
+        monkeypatch.setenv("FIRSTUP_SKIP_GATES", "shop-teardown")
+    assert not is_held()
 
 
 def test_a_gate_that_does_not_pass_takes_its_policy_along_and_a_late_look_cannot_put_it_back(api):
@@ -126,7 +161,7 @@ def test_a_policy_that_could_not_be_removed_is_named_and_the_next_up_removes_it(
     assert "kubectl delete validatingadmissionpolicybinding" in warnings[0]
     assert api.policies
     api.is_down = False
-    run(teardown_record.arm, id="r", gate="gate")
+    record_for({})
     assert api.policies == []
 
 
@@ -136,6 +171,7 @@ def owned_by(kind, name):
 
 HELM = {"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": "shop"}
 FLUX = {"labels": {"kustomize.toolkit.fluxcd.io/name": "apps"}}
+ARGO = {"annotations": {"argocd.argoproj.io/tracking-id": "shop:/Service:shop/stray"}}
 RELEASE = Ref(*HELM_RELEASE, "shop", "web")
 
 
@@ -154,6 +190,8 @@ RELEASE = Ref(*HELM_RELEASE, "shop", "web")
         (owned_by("Proxy", "gone"), RELEASE, False),
         (FLUX, Ref("kustomize.toolkit.fluxcd.io", "Kustomization", "flux-system", "root"), False),
         (FLUX, RELEASE, True),
+        (ARGO, RELEASE, False),
+        (ARGO, RELEASE._replace(name="other"), True),
     ],
 )
 def test_only_a_balancer_that_no_delete_of_the_stack_takes_along_is_refused_early(api, metadata, leaving, is_outside):
@@ -161,6 +199,12 @@ def test_only_a_balancer_that_no_delete_of_the_stack_takes_along_is_refused_earl
     for kind, name, owner in (("Proxy", "edge", ("Mesh", "main")), ("Mesh", "main", ("Proxy", "edge"))):
         about = {"name": name, **owned_by(*owner)}
         api.objects[f"/{kind}/{name}"] = {"apiVersion": "example.com/v1", "kind": kind, "metadata": about}
+    charted = {"name": "shop", "namespace": "argocd", "annotations": HELM}
+    api.objects["/Application/shop"] = {
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "Application",
+        "metadata": charted,
+    }
     gate = {"name": "shop-teardown", "condition": {"askCluster": True}, "access": {}, "timeout": 600}
     refusal = outside_objects.refusal(gate, {leaving})
     assert ("Service shop/stray" in refusal["observation"]) if is_outside else refusal is None

@@ -79,10 +79,10 @@ def test_an_edge_to_a_remote_component_covers_its_contents_but_not_what_the_call
 def test_the_teardown_gates_edge_to_its_cluster_covers_the_pools_and_hides_no_race_with_the_rest():
     cluster = state("cluster", custom=False)
     pool, chart = (state(name, parent=cluster["urn"]) for name in ("pool", "chart"))
-    nodes = state("nodes", GATE, after=[pool], parent=cluster["urn"], inputs={"kind": "nodes"})
+    hold = state("hold", GATE, after=[pool], parent=cluster["urn"], inputs={"kind": "teardown-hold"})
     teardown = state("teardown", GATE, after=[cluster], parent=cluster["urn"], inputs={"kind": "teardown"})
     late = state("late", after=[teardown], parent=cluster["urn"])
-    found = Graph([late, teardown, nodes, chart, pool, cluster]).by_urn
+    found = Graph([late, teardown, hold, chart, pool, cluster]).by_urn
     assert found[teardown["urn"]].after(found[pool["urn"]])
     assert found[late["urn"]].unordered_with(found[chart["urn"]])
 

@@ -86,7 +86,7 @@ def outside_objects():
         },
     )
 
-    refused = stack.destroy(ok=False)
+    refused = stack.destroy("--continue-on-error", ok=False)
     assert "Service default/stray, NodePool burst" in refused, refused
     assert "Then run the failed command again" in refused
     assert not [change for change in stack.changes() if "NodeGroup" in change]
@@ -147,7 +147,7 @@ def refusals_before_the_first_delete(stack, cluster):
 
 def deletes_while_the_cluster_stays(stack):
     gate = urn(stack, "::shop-teardown")
-    stack.up(f"--replace={gate}")
+    stack.up(f"--target-replace={gate}")
     assert "delete-replaced Gate shop-teardown" in stack.changes()
     stack.destroy(f"--target={urn(stack, 'Pool::shop-batch')}", "--target-dependents")
     assert "delete Gate shop-teardown" not in stack.changes()

@@ -13,7 +13,7 @@ from firstup.addons.site import Site
 from firstup.clusters.args import ClusterArgs, TeardownArgs
 from firstup.clusters.protection import add_protection_gate
 from firstup.edges import Resources, after, child_of
-from firstup.gates.teardown import TeardownGate
+from firstup.gates.teardown import add_teardown_gates
 
 
 class Cluster(pulumi.ComponentResource):
@@ -70,14 +70,13 @@ class Cluster(pulumi.ComponentResource):
             made for step in self._steps if step.precedes_teardown_gate for made in self._ready(step.recipe.name)
         ]
         running = [*all_pools, *servants]
-        # The gates have no edge to these, so whatever follows the gates takes its own.
-        fence = [*running, *(self._teardown_gates(teardown, running) if teardown else ())]
+        fence = self._teardown_gates(teardown, running) if teardown else running
         for step in after_nodes:
             if step.follows_teardown_gate:
                 self._add(step, fence)
 
         # All pools, or a destroy would remove one beside the workloads on it.
-        self.ready = [*fence, *(made for addon in self.addons.values() for made in addon.ready)]
+        self.ready = [*all_pools, *fence, *(made for addon in self.addons.values() for made in addon.ready)]
         self.access = site.access.after(self.ready)
         self.kubeconfig = pulumi.Output.secret(after(kubeconfig, self.ready))
         self.endpoint = after(endpoint, self.ready)
@@ -105,8 +104,9 @@ class Cluster(pulumi.ComponentResource):
         site = self.site
         has_balancers = bool(site.cloud_resource) or any(step.recipe.provides == "balancers" for step in self._steps)
         # With no balancers it is idle, not left out: a gate that leaves the program is deleted, and so runs.
-        gate = TeardownGate(
+        return add_teardown_gates(
             self,
+            control_plane=(site.cloud_resource or self) if has_balancers else None,
             identifier=site.identifier,
             kubeconfig=site.kubeconfig,
             access=site.access.data,
@@ -115,4 +115,3 @@ class Cluster(pulumi.ComponentResource):
             timeout=args.timeout or site.gate_timeout,
             wait_for=wait_for,
         )
-        return [gate, gate.record(site.cloud_resource or self)] if has_balancers else [gate]

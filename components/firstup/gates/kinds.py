@@ -111,11 +111,8 @@ KINDS = {
         resumed_by="up",
     ),
     "protection": Kind(),
-    "teardown": Kind(CLOUD_API, on_check="firstup.gates.teardown:with_id", on_delete=f"{_PROBES}.teardown:probe"),
-    "teardown-record": Kind(
-        on_check="firstup.gates.teardown:with_id",
-        on_up=f"{_PROBES}.teardown_record:arm",
-        on_delete=f"{_PROBES}.teardown_record:disarm",
-    ),
+    "teardown": Kind(CLOUD_API, on_up=f"{_PROBES}.teardown_record:claim", on_delete=f"{_PROBES}.teardown:probe"),
+    "teardown-record": Kind(on_up=f"{_PROBES}.teardown_record:arm", on_delete=f"{_PROBES}.teardown_record:disarm"),
+    "teardown-hold": Kind(on_delete=f"{_PROBES}.teardown_record:hold"),
     "interfaces": Kind(CLOUD_API, on_delete="firstup.aws.probes.interfaces:probe", on_diff=_STAND_BY),
 }

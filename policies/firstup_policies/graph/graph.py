@@ -116,13 +116,13 @@ class Graph:
         for component, resources in waiters.items():
             late, own = mask_of(resources), set(resources)
             earlier = [r for r in self.inside(component) if not r.upstream & late and r not in own]
-            contents, ready_pools = Resource(component.urn, CONTENTS, {}), Resource(component.urn, CONTENTS, {})
-            contents.edges, ready_pools.edges = earlier, [r for r in earlier if _is_gate(r, "nodes")]
-            nodes += (contents, ready_pools)
+            contents, holds = Resource(component.urn, CONTENTS, {}), Resource(component.urn, CONTENTS, {})
+            contents.edges, holds.edges = earlier, [r for r in earlier if _is_gate(r, "teardown-hold")]
+            nodes += (contents, holds)
             for resource in resources:
-                # firstup registers this gate once the pools are ready, and not after the rest of its cluster.
+                # firstup registers this gate right after its hold, and not after the rest of its cluster.
                 is_teardown = _is_gate(resource, "teardown") and resource.parent is component
-                resource.edges.append(ready_pools if is_teardown else contents)
+                resource.edges.append(holds if is_teardown else contents)
         while True:
             try:
                 return close(nodes)

@@ -14,7 +14,7 @@ from firstup.gates.probes.kubernetes import GONE_IS_DONE, asking
 from firstup.gates.probes.teardown import cloud_checks, find_holders, first_unready
 from firstup.gates.skipping import skipped_names
 from firstup.gates.status import Ready, Status
-from firstup.gates.status.teardown import goes_with, outside_status
+from firstup.gates.status.teardown import MAKERS, goes_with, outside_status
 from firstup.kube.client import Json, KubeClient
 from firstup.kube.objects import Ref
 from firstup.untrusted import printable
@@ -38,15 +38,24 @@ def refusal(gate: Mapping[str, Any], leaving: Collection[Ref]) -> dict[str, str]
 
 
 def _observe(client: KubeClient, leaving: Collection[Ref]) -> Status:
+    holders = find_holders(client)
+    if holders:
+        leaving = {*leaving, *(Ref.of(item) for item in _makers(client) if goes_with(item, leaving))}
     return outside_status(
         [
             ref
-            for ref, item in find_holders(client).items()
+            for ref, item in holders.items()
             # Karpenter removes a claim with its node pool.
             if ref.kind != "NodeClaim"
             and not any(goes_with(one, leaving) for one in _with_owners(client, _typed(ref, item), set()))
         ]
     )
+
+
+def _makers(client: KubeClient) -> Iterator[Json]:
+    for group, kind in MAKERS:
+        if collection := client.collection_in_group(group, kind):
+            yield from client.items(collection)
 
 
 def _typed(ref: Ref, item: Json) -> Json:

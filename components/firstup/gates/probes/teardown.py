@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from firstup.gates.loop import KUBERNETES, Check, Clock, wait_until
 from firstup.gates.probes import Job
 from firstup.gates.probes.kubernetes import GONE_IS_DONE, asking
-from firstup.gates.probes.teardown_record import is_armed
+from firstup.gates.probes.teardown_record import is_armed, note_waiting
 from firstup.gates.status import Ready, Status, Waiting
 from firstup.gates.status.objects import is_leaving
 from firstup.gates.status.teardown import (
@@ -37,19 +37,19 @@ _HOLDERS = (
 )
 _GRACE_SECONDS = 10
 _REMOVAL_SECONDS = 30
-_CLUSTER_STAYS = Ready("the cluster stays, so its load balancers do too")
 
 
 @contextlib.contextmanager
 def probe(job: Job) -> Iterator[Check]:
-    observer, in_cloud = _Observer(job), cloud_checks(job)
+    in_cloud = cloud_checks(job)
+    observer = _Observer(job, in_cloud)
     status: Status = Waiting("not yet asked")
     with asking(job, observer, GONE_IS_DONE) as in_cluster:
 
         def check() -> Status:
             nonlocal status
-            seen = in_cluster() if job.condition["askCluster"] else Ready("the Kubernetes API is not asked")
-            status = first_unready(in_cloud) if isinstance(seen, Ready) and seen is not _CLUSTER_STAYS else seen
+            seen = in_cluster() if job.condition["askCluster"] else None
+            status = first_unready(in_cloud) if seen is None or seen is GONE_IS_DONE else seen
             return status
 
         try:
@@ -85,8 +85,8 @@ def _remove_fence(job: Job) -> None:
 
 
 class _Observer:
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, in_cloud: Sequence[Check]) -> None:
+        self._job, self._in_cloud = job, in_cloud
         self._deletes = job.condition["deleteOutsideObjects"]
         self._grace_ends = time.monotonic() + _GRACE_SECONDS
         self._is_armed = self._may_be_fenced = self._is_fenced = self._is_stopped = False
@@ -102,7 +102,12 @@ class _Observer:
     def __call__(self, client: KubeClient) -> Status:
         self._is_armed = self._is_armed or is_armed(client, self._job)
         if not self._is_armed:
-            return _CLUSTER_STAYS
+            return Ready("the cluster stays, so its load balancers do too")
+        status = first_unready([lambda: self._in_cluster(client), *self._in_cloud])
+        note_waiting(client, self._job, is_waiting=not isinstance(status, Ready))
+        return status
+
+    def _in_cluster(self, client: KubeClient) -> Status:
         if self._deletes and not self._is_fenced:
             with self._fencing:
                 if not self._is_stopped:

@@ -10,12 +10,18 @@ from firstup.kube.objects import HELM_RELEASE, Ref
 _MOST_NAMED = 30
 _BALANCER_FINALIZERS = ("ingress.k8s.aws/", "ingress.eks.amazonaws.com/", "gateway.k8s.aws/", "load-balancer-cleanup")
 _SERVICE_FINALIZERS = ("service.k8s.aws/", "service.eks.amazonaws.com/")
-# By the API group of a GitOps tool's objects, the label or annotation on what it deletes along with them.
-_GITOPS_MARKS = {
-    "argoproj.io": ("argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "app.kubernetes.io/instance"),
-    "kustomize.toolkit.fluxcd.io": ("kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"),
-    "helm.toolkit.fluxcd.io": ("helm.toolkit.fluxcd.io/name",),
+_ARGO = ("argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "app.kubernetes.io/instance")
+_FLUX_HELM = "helm.toolkit.fluxcd.io/name"
+_GATEWAY = ("gateway.networking.k8s.io/gateway-name", "gateway.envoyproxy.io/owning-gateway-name")
+
+MAKERS = {
+    ("argoproj.io", "Application"): _ARGO,
+    ("argoproj.io", "ApplicationSet"): _ARGO,
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"): ("kustomize.toolkit.fluxcd.io/name", _FLUX_HELM),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"): (_FLUX_HELM,),
+    ("gateway.networking.k8s.io", "Gateway"): _GATEWAY,
 }
+"""Kinds whose controller deletes objects along with them, and marks those by a label or annotation, not as owned."""
 
 STILL_FENCED = Waiting("the API still refuses new load balancers", advice="Check the control plane.")
 
@@ -45,6 +51,16 @@ def holders_status(holders: Mapping[Ref, Object], *, may_still_go: bool) -> Stat
     return (Waiting if may_still_go else Failed)(*_held_from_outside(staying, "No node has been removed."))
 
 
+def hold_status(gate: str, *, is_waiting: bool) -> Status:
+    if not is_waiting:
+        return Ready(f"{gate} is not waiting for any load balancer")
+    return Failed(
+        f"{gate} has not passed, so the pools and controllers stay",
+        "Without them, the load balancers that are left could no longer be removed from inside the cluster.",
+        "Mend what that gate reported or, to keep the cluster, run `pulumi up` first.",
+    )
+
+
 def goes_with(item: Object | None, leaving: Collection[Ref]) -> bool:
     """Whether `item` is gone, or may go once `leaving` is deleted. What is in doubt is left to the teardown gate."""
     if item is None or is_leaving(item):
@@ -56,7 +72,7 @@ def goes_with(item: Object | None, leaving: Collection[Ref]) -> bool:
         ref in leaving
         or Ref("", "Namespace", "", ref.namespace) in leaving
         or (release in leaving and marks.get("helm.sh/resource-policy") != "keep")
-        or any(mark in marks for other in leaving for mark in _GITOPS_MARKS.get(other.group, ()))
+        or any(mark in marks for other in leaving for mark in MAKERS.get((other.group, other.kind), ()))
     )
 
 
