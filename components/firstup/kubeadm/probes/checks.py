@@ -32,4 +32,6 @@ def of_instances(job: Job) -> dict[str, Any]:
         if not (instances.is_under_way(before, now) or job.condition["gate"] in skipped_names()):
             raise GateError(behind)
         job.warn(behind)
-    return {**job.condition, "instances": now}
+    # No more than the next run needs, so that an output which a preview lacks shows as no change.
+    kept = {name: {key: one[key] for key in ("id", "isController", "madeFrom")} for name, one in now.items()}
+    return {**job.condition, "instances": kept}
