@@ -20,6 +20,7 @@ SIZES = {"autoscaled": True, "size": 2, "minSize": 1, "maxSize": 10}
         ({"minSize": 0}, 2, 0, 0),
         ({}, 2, 15, 10),
         ({}, 6, 3, 6),
+        ({"notes": {"startSize": 6}}, 6, 3, 3),
         ({"autoscaled": False}, 9, None, 2),
     ],
 )

@@ -122,6 +122,8 @@ class EksNodePool(pulumi.ComponentResource):
                 "labels": labels,
                 "isReachable": self._site.is_reachable,
                 **sizes_of(self._args),
+                # A replacement may start at the size in the state. As a note, since it moves with each refresh.
+                "notes": {"startSize": self.node_group.scaling_config.desired_size},
             },
             access=self._site.access.data,
             timeout=self._timeout,

@@ -57,6 +57,6 @@ def wanted_size(condition: Condition, live: int, inherited: int | None) -> int:
     if not condition["autoscaled"]:
         return int(condition["size"])
     size = live if inherited is None else inherited
-    if live > condition["size"]:
+    if live > condition.get("notes", {}).get("startSize", condition["size"]):
         size = max(size, live)  # Nodes that an autoscaler has added to a new pool have pods on them.
     return int(min(max(size, condition["minSize"]), condition["maxSize"]))
