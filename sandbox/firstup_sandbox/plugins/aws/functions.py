@@ -10,6 +10,7 @@ from firstup_sandbox.plugins.aws.compute import SecurityGroup
 from firstup_sandbox.plugins.aws.eks_cluster import Cluster
 from firstup_sandbox.plugins.aws.iam import Role
 from firstup_sandbox.plugins.aws.instances import get_ami
+from firstup_sandbox.plugins.aws.kms import get_key
 from firstup_sandbox.plugins.aws.network import Subnet, Vpc
 from firstup_sandbox.plugins.aws.resource import Resource, capitalise
 from firstup_sandbox.plugins.aws.route53 import get_zone
@@ -117,5 +118,6 @@ FUNCTIONS: dict[str, Function] = {
     "aws:iam/getPolicyDocument:getPolicyDocument": _policy_document,
     "aws:iam/getRole:getRole": _lookup(Role, "name"),
     "aws:iam/getSessionContext:getSessionContext": _session_context,
+    "aws:kms/getKey:getKey": get_key,
     "aws:route53/getZone:getZone": get_zone,
 }
