@@ -18,17 +18,12 @@ FORMAT = 1
 
 Props = Mapping[str, Any]
 
-# A delete cannot tell a destroy from a replacement or a rename. But only in those two has the same deployment,
-# and so this process, checked a gate that holds the same things.
-_still_held: set[tuple[str, str]] = set()
-
 
 def check(olds: Props, news: Props) -> dict[str, Any]:
     """The inputs to store. Refuses a change that the gate's kind forbids."""
     condition, kind = news["condition"], _kind(news)
     if _is_blanked(news):  # In a preview, as a backstop's is when a guarded value is unknown.
         return dict(news)
-    _still_held.update((condition["cluster"], hold) for hold in condition.get("holds", ()))
     refusal = kind.on_change and olds and load(kind.on_change)(olds["condition"], condition)
     if refusal and not _is_skipped(news):
         override = f"If the stack's record is wrong, run once with {SKIP_VARIABLE}={news['name']}."
@@ -82,24 +77,18 @@ def create(props: Props, olds: Props | None = None) -> dict[str, Any]:
 
 
 def update(olds: Props, news: Props) -> dict[str, Any]:
-    condition = news["condition"]
-    if _kind(olds).prunes and not condition.get("handedOver") and olds["condition"]["cluster"] == condition["cluster"]:
-        _release({**news, "condition": olds["condition"]}, "up")
+    kind = _kind(olds)
+    if kind.prunes and kind.on_delete:
+        left = [hold for hold in olds["condition"]["holds"] if hold not in news["condition"]["holds"]]
+        if left:
+            _run(kind.on_delete, {**news, "condition": {**olds["condition"], "holds": left}}, "up")
     return create(news, olds)
 
 
 def delete(props: Props) -> None:
-    _release(props, _kind(props).resumed_by)
-
-
-def _release(props: Props, command: str) -> None:
-    condition, probe = props["condition"], _kind(props).on_delete
-    if probe and not _kind(props).prunes:
-        _run(probe, props, command)
-    elif probe and not condition.get("handedOver"):
-        holds = [hold for hold in condition["holds"] if (condition["cluster"], hold) not in _still_held]
-        if holds:
-            _run(probe, {**props, "condition": {**condition, "holds": holds}}, command)
+    kind = _kind(props)
+    if kind.on_delete:
+        _run(kind.on_delete, props, kind.resumed_by)
 
 
 def _run(probe: str, props: Props, command: str, previous: Props | None = None) -> Ready | None:
@@ -136,7 +125,6 @@ def _job(props: Props, previous: Props | None) -> Job:
         props.get("access") or {},
         props.get("configuredAt"),
         warn=lambda message: host.warn(props["row"], message),
-        is_held=lambda hold: (props["condition"]["cluster"], hold) in _still_held,
         previous=previous,
         found=props.get("found") or {},
     )

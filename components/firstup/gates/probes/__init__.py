@@ -18,8 +18,6 @@ class Job:
     configured_at: str | None = None
     warn: Callable[[str], None] = _say_nothing
     """Leaves a line in the diagnostics."""
-    is_held: Callable[[str], bool] = lambda _hold: False
-    """Whether a gate that the program still declares holds this."""
     previous: Mapping[str, Any] | None = None
     """In an update, the condition that the gate had before."""
     found: Mapping[str, Any] = field(default_factory=dict)
