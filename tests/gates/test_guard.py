@@ -216,7 +216,8 @@ def test_a_stack_with_no_backstop_yet_is_refused_by_its_pools_gate(names, is_ref
     for name in ("shop-network-guard", "shop-control-plane-guard"):
         GateProvider().check({}, gates[name])
     pool = gates["shop-system-pool"]
-    message = guard.stand_by(pool, {**pool, "condition": UNKNOWN})
+    assert guard.stand_by(pool, {**pool, "condition": UNKNOWN}) is None, "only the pool goes"
+    message = guard.stand_by(pool, {**pool, "condition": UNKNOWN, "access": UNKNOWN})
     assert bool(message) == is_refused
     assert not message or ("`cni`" in message and "gateway" not in message and f"{OPT_IN}." in message)
 

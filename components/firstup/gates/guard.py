@@ -13,6 +13,7 @@ from typing import Any
 import pulumi
 
 from firstup.edges import Resources, child_of
+from firstup.gates import host
 from firstup.gates.resource import Gate
 from firstup.gates.status.guard import REPLACES_CLUSTER, Move
 
@@ -51,6 +52,7 @@ class Guard:
         lookup: pulumi.Input[Mapping[str, Any]] | None = None,
     ) -> None:
         """`lookup` says where the cloud shows the keys' values, for a stack that has no record of them."""
+        host.announce_program()
         self._prefix = f"{name}-{part}"
         self.held: list[pulumi.CustomResource] = []
         """Those made with `holding()`. When the first has another ID, the record starts anew."""

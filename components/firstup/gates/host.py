@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
+import pulumi
 from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 
 from firstup.untrusted import printable
@@ -105,6 +106,23 @@ def warn(urn: str, message: str) -> None:
     """Put a line that stays in the diagnostics, and in a CI log."""
     if not _log(engine_pb2.LogRequest(severity=engine_pb2.WARNING, message=printable(message), urn=urn)):
         print(f"warning: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def announce_program() -> None:
+    """In the program. The engine keeps the stack's URN for whoever asks, and no SDK sets it any more."""
+    stack, project = pulumi.get_stack(), pulumi.get_project()
+    urn = f"urn:pulumi:{stack}::{project}::pulumi:pulumi:Stack::{project}-{stack}"
+    engine: Any = pulumi.runtime.settings.get_engine()
+    with contextlib.suppress(AttributeError, grpc.RpcError):  # Mocks have no such call.
+        engine.SetRootResource(engine_pb2.SetRootResourceRequest(urn=urn))
+
+
+def may_have_program() -> bool:
+    """False if the engine says that no program has announced itself, as in a destroy."""
+    try:
+        return bool(_engine().GetRootResource(engine_pb2.GetRootResourceRequest(), timeout=_LOG_SECONDS).urn)
+    except (AttributeError, grpc.RpcError):
+        return True
 
 
 def _log(request: engine_pb2.LogRequest) -> bool:

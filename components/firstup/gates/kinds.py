@@ -21,7 +21,7 @@ class Kind:
     once: bool = False
     """`on_up` runs again only for another `condition.cluster`."""
     on_delete: str | None = None
-    """A probe, run when the gate is deleted, for those of `condition.holds` that no other gate holds by then."""
+    """A probe, run when the gate is deleted."""
     prunes: bool = False
     """`on_delete` also runs in an update, for what has left `condition.holds`."""
     on_change: str | None = None

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from firstup.errors import GateError
+from firstup.gates import host
 from firstup.gates.probes import Job
 from firstup.gates.status.guard import REPLACES_CLUSTER, Edit, edits, is_blank, is_unknown
 from firstup.optional import load
@@ -59,7 +60,7 @@ def backstop(olds: Props, news: Props) -> str | None:
     wanted = _wanted.get(record["owner"])
     made = edits(record["keys"], wanted["keys"] if wanted else {})
     if is_blank(news["triggers"]) or (is_blank(news["condition"]) and wanted is None):
-        if _is_allowed(name):
+        if _is_allowed(name) or _is_a_destroy():
             return None
         causes = [str(edit) for edit in made if edit.move in edit.new["leaves"]]
         return "\n".join([*(causes or [f"This run would {record['loss']}."]), _UNDO, _opt_in(name)])
@@ -71,7 +72,9 @@ def backstop(olds: Props, news: Props) -> str | None:
 def stand_by(olds: Props, news: Props) -> str | None:
     """The backstop of a stack that has none yet, for gates that only a replaced control plane takes along."""
     gate = olds["name"]
-    if not is_blank(news["condition"]) or any(gate.startswith(f"{name}-") for name in _allowed_names()):
+    # A pool's gate has the pool in its condition, and only the cluster in its access.
+    of_cluster = news["access"] if news["kind"] == "kapsule-pool" else news["condition"]
+    if not is_blank(of_cluster) or any(gate.startswith(f"{name}-") for name in _allowed_names()) or _is_a_destroy():
         return None
     guards = [guard for guard in _wanted.values() if gate.startswith(f"{guard['name']}-")]
     name = max((guard["name"] for guard in guards), key=len, default=gate.rpartition("-")[0])
@@ -79,6 +82,11 @@ def stand_by(olds: Props, news: Props) -> str | None:
     paths = [f"`{path}`" for path, key in sorted(keys.items()) if "change" not in (*key["allows"], *key["ignores"])]
     causes = f" An edit of one of these keys does that: {', '.join(paths)}." if paths else ""
     return "\n".join([f"This run would {REPLACES_CLUSTER}.{causes}", _UNDO, _opt_in(name)])
+
+
+def _is_a_destroy() -> bool:
+    """The engine asks the dependents of a destroy's target just as it asks those of a resource that it replaces."""
+    return not (_wanted or host.may_have_program())
 
 
 def _refusal(name: str, made: Sequence[Edit]) -> str | None:
