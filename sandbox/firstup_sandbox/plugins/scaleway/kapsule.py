@@ -54,7 +54,8 @@ class Cluster(Resource):
         return body
 
     def post(self, call: Call, place: str) -> Properties:
-        body = self.body(call.inputs) | {"version": self._release(place, call.inputs["version"])}
+        body = self.body(call.inputs)
+        body["version"] = self._release(place, call.inputs["version"])
         body["autoscaler_config"] = snake_keys(_AUTOSCALER_ZEROS) | body.get("autoscaler_config", {})
         return self.session.request("POST", self.collection.format(place), body)
 
@@ -115,8 +116,10 @@ class Pool(Resource):
         *("clusterId", "name", "nodeType", "zone", "containerRuntime", "placementGroupId"),
         *("rootVolumeType", "rootVolumeSizeInGb", "publicIpDisabled"),
     )
-    computed = ("nodes", "status", "currentSize", "version", "zone", "minSize", "maxSize")
-    computed += ("rootVolumeType", "rootVolumeSizeInGb", "securityGroupId")
+    computed = (
+        *("nodes", "status", "currentSize", "version", "zone", "minSize", "maxSize"),
+        *("rootVolumeType", "rootVolumeSizeInGb", "securityGroupId"),
+    )
     defaults = {"waitForPoolReady": True, "autoscaling": False, "autohealing": False}
     minutes = 30
 
