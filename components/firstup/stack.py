@@ -9,6 +9,7 @@ import pulumi
 
 from firstup import config_neighbours, config_secrets, project
 from firstup.clusters.base import Cluster
+from firstup.clusters.stack_guard import stack_guard
 from firstup.config_scalars import as_written
 from firstup.config_secrets import Secrets
 from firstup.errors import ConfigError, Problem
@@ -40,7 +41,7 @@ def cluster_from_config() -> Cluster:
     """Build the cluster that `firstup:cluster` describes. A bad description fails before any resource is registered."""
     description, secrets = _configured()
     with _redacting(secrets):
-        return cluster_from_description(description, where=CONFIG_KEY)
+        return only_cluster(description, where=CONFIG_KEY)
 
 
 def configured_description() -> dict[str, Any]:
@@ -52,7 +53,18 @@ def cluster_from_description(
     description: Mapping[str, Any], opts: pulumi.ResourceOptions | None = None, *, where: str = "cluster"
 ) -> Cluster:
     """`description` has the keys of `firstup:cluster`."""
+    return _build(*read_description(description, where=where), opts, where)
+
+
+def only_cluster(description: Mapping[str, Any], *, where: str) -> Cluster:
+    """For a description that is the whole stack, so that another `name` or `kind` is an edit that can be refused."""
     name, component, args = read_description(description, where=where)
+    kind = next(kind for kind, paths in KINDS.items() if component in paths)
+    with stack_guard(name, kind) as opts:
+        return _build(name, component, args, opts, where)
+
+
+def _build(name: str, component: str, args: Args, opts: pulumi.ResourceOptions | None, where: str) -> Cluster:
     try:
         cluster: Cluster = load(component)(name, args, opts)
     except ConfigError as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.processes import aws
+from tests.support.sandbox import shipped_program
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, pytest.mark.long]
@@ -15,23 +16,21 @@ PROGRAM = """
 
     import firstup
 
-    fields = pulumi.Config().require_object("fields")
-    getattr(firstup, fields.pop("component"))("shop", **fields)
+    firstup.EksControlPlane("shop", **pulumi.Config().require_object("fields"))
 """
 EKS = {
-    "component": "EksControlPlane",
     "version": "1.34",
     "encryption": True,
     "network": {"zone_count": 2, "nat": "single"},
     "endpoint": {"reachable": False},
 }
-KAPSULE = {"component": "KapsuleCluster", "version": "1.34", "node_pools": {"system": {"size": 1}}}
+KAPSULE = {"kind": "kapsule", "name": "shop", "version": "1.34", "node_pools": {"system": {"size": 1}}}
 OPT_IN = {"FIRSTUP_ALLOW_DATA_LOSS": "shop"}
 
 
 def refused(stack, fields, *flags):
     """What an `up` with no preview says, having changed nothing."""
-    stack.configure("fields", fields)
+    stack.configure("firstup:cluster" if "kind" in fields else "fields", fields)
     output = stack.up(*flags, ok=False)
     assert [change for change in stack.changes() if " Gate " not in change] == [], output
     assert "FIRSTUP_ALLOW_DATA_LOSS=shop" in output, output
@@ -91,7 +90,8 @@ def edit_eks():
     assert [change for change in stack.changes() if " Gate " not in change] == []
     assert key_in_use() == own_key
 
-    stack.configure("fields", new_key)
+    aws("kms", "create-alias", "--alias-name=alias/other", f"--target-key-id={other_key}")
+    stack.configure("fields", EKS | {"encryption": {"key_arn": f"{other_key.rpartition(':')[0]}:alias/other"}})
     assert "FIRSTUP_ALLOW_DATA_LOSS is set for shop" in stack.up(env=OPT_IN)
     assert key_in_use() == other_key
     stack.destroy()
@@ -101,20 +101,24 @@ def edit_eks():
 def edit_kapsule():
     stack = Stack()
     dedicated = KAPSULE | {"type": "kapsule-dedicated-8"}
-    stack.configure("fields", dedicated)
+    stack.describe(dedicated)
     stack.up()
     assert "Changing `type` from kapsule-dedicated-8 to kapsule would replace" in refused(stack, KAPSULE)
     calico = dedicated | {"cni": "calico"}
     assert "would replace the control plane" in refused(stack, calico, "--target", urn_of(stack, "Cluster"))
+    assert "Changing `name` from shop to store" in refused(stack, dedicated | {"name": "store"})
     forget_the_guards(stack)
     assert "`network.cidr`" in refused(stack, dedicated | {"network": {"cidr": "172.20.8.0/22"}})
-    stack.configure("fields", calico)
+    stack.describe(calico)
     stack.up(env=OPT_IN)
     assert "create-replacement Cluster shop" in stack.changes()
+    # The engine asks the backstop about this too, but it is no replacement.
+    stack.destroy("--target", urn_of(stack, "Cluster"), "--target-dependents")
+    assert "delete Cluster shop" in stack.changes()
 
 
 @pytest.mark.parametrize("edit", [edit_eks, edit_kapsule])
 def test_only_the_opt_in_lets_a_run_replace_a_cluster_that_exists(sandbox, edit):
-    sandbox.project(PROGRAM, config={"aws:region": "eu-west-1"})
+    sandbox.project(PROGRAM if edit is edit_eks else shipped_program(), config={"aws:region": "eu-west-1"})
     run = sandbox.call(edit, speed=240)
     assert run.status == 0, run.output

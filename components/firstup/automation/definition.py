@@ -12,7 +12,7 @@ from pydantic import SecretStr
 import firstup_policies
 from firstup.errors import ConfigError
 from firstup.project import NAME, NAME_RULE
-from firstup.stack import cluster_from_description, read_description
+from firstup.stack import only_cluster, read_description
 
 Program = Callable[[], object] | Mapping[str, Any]
 Env = Mapping[str, str]
@@ -94,7 +94,7 @@ def function_of(stack: Definition) -> Callable[[], object]:
         read_description(description, where="cluster")
 
     def declare_cluster() -> None:
-        cluster = cluster_from_description(_with_secrets(description, pulumi.Output.secret))
+        cluster = only_cluster(_with_secrets(description, pulumi.Output.secret), where="cluster")
         for name, value in cluster.outputs.items():
             pulumi.export(name, value)
 
