@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.kubeadm.lab import air_gapped, journal, needs_hosts
+from tests.support.releases import environment_of
 from tests.support.sandbox import shipped_program
 from tests.support.stack import Stack
 
@@ -38,11 +39,21 @@ def instance(stack, name):
     return next(one for one in stack.resources() if one["urn"].endswith(f"Instance::shop-{name}"))
 
 
-def three_controllers():
+def containers(stack):
+    pods = stack.get("pods", "--all-namespaces")["items"]
+    return {one["containerID"] for pod in pods for one in pod["status"].get("containerStatuses", []) if one["started"]}
+
+
+def three_controllers(old_release):
     stack = Stack()
-    cluster = air_gapped(controllers=3, ec2={"network": {"zone_count": 3, "nat": "single"}})
+    cluster = air_gapped(controllers=1, ec2={"network": {"zone_count": 3, "nat": "single"}})
+    stack.describe(cluster)
+    stack.up(env=old_release)
+    running = containers(stack)
+    cluster["controllers"] = 3
     stack.describe(cluster)
     stack.up()
+    assert running < containers(stack), "the upgrade restarts nothing"
     before = node_names(stack)
     assert len(before) == 3
     assert etcd_members(stack) == before
@@ -75,14 +86,18 @@ def three_controllers():
     cluster["controllers"] = 1
     stack.describe(cluster)
     stack.up(env={"FIRSTUP_SKIP_GATES": "shop-quorum,shop-instances"})
+    for host in ("controller-1", "controller-2"):
+        steps = [f"delete Gate shop-{host}-node", f"delete Gate shop-{host}-claim", f"delete Instance shop-{host}"]
+        assert [change for change in stack.changes() if change in steps] == steps
     assert etcd_members(stack) == node_names(stack) == after[:1]
-    stack.destroy()
+    stack.kubectl("create", "pdb", "dns", "-n", "kube-system", "--selector=k8s-app=kube-dns", "--max-unavailable=0")
+    assert "draining" not in stack.destroy()
     assert stack.resources() == []
 
 
 @pytest.mark.long
-def test_three_controllers_outlive_the_first(sandbox):
+def test_a_cluster_of_the_first_release_grows_and_outlives_its_first_controller(sandbox, tmp_path):
     sandbox.project(shipped_program())
-    run = sandbox.call(three_controllers)
+    run = sandbox.call(three_controllers, environment_of("0.1.0", tmp_path / "old"))
     assert run.status == 0, run.output
     assert run.hazards == []

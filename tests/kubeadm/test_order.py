@@ -135,7 +135,8 @@ def test_a_whole_destroy_skips_the_drains_and_resets_the_controllers_last(on_ec2
     for name in ("shop-web-0-node", "shop-controller-2-node", "shop-flannel-objects"):
         assert on_ec2[name].request.deletedWith.endswith("::shop-quorum")
     assert not on_ec2["shop-web-0-claim"].request.deletedWith
-    assert on_ec2.waits("shop-web-0-node", "shop-web-0-claim")
+    for host in ("web-0", "controller-0", "controller-1", "controller-2"):
+        assert any(urn.endswith(f"::shop-{host}-claim") for urn in on_ec2[f"shop-{host}-node"].request.dependencies)
     assert on_ec2.waits("shop-web-0-claim", "shop-controller-2-claim")
     assert on_ec2.waits("shop-controller-2-claim", "shop-controller-1-claim", "Listener:shop-api")
     assert on_ec2.waits("shop-controller-0-node", "shop-controller-2-claim")
@@ -145,6 +146,7 @@ def test_nothing_that_a_fixed_key_would_change_precedes_its_guard(on_ec2):
     assert on_ec2.waits("Record:shop-endpoint", "shop-control-plane-guard")
     assert on_ec2.waits("shop-controller-0-claim", "shop-control-plane-guard")
     assert on_ec2.waits("LoadBalancer:shop-api", "shop-control-plane-guard")
+    assert on_ec2.waits("SecurityGroup:shop-balancer", "shop-control-plane-guard")
     assert on_ec2.waits("KeyPair:shop", "shop-control-plane-guard")
 
 

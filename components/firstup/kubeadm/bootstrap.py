@@ -38,6 +38,7 @@ class Bootstrap:
         self.pools = {key: KubeadmNodePool(f"{name}-{key}", child_of(parent)) for key in args.pools}
         self._nodes = {key: self._describe(pool, key) for pool in args.pools for key in args.host_names(pool)}
         self._controllers = {key: self._nodes[key] for key in args.host_names(CONTROLLERS)}
+        self._claims: dict[str, Gate] = {}
         self._objects: dict[str, Gate] = {}
         self.quorum = self._quorum_gate()
         self._stack = _remembered(self.quorum, "stack")
@@ -50,7 +51,9 @@ class Bootstrap:
             "settings": {"host": self._host},
         }
         pool = self.pools[self._nodes[key]["pool"]]
-        return self._on_a_host(f"{self._name}-{key}-claim", "kubeadm-claim", condition, child_of(pool, *wait_for))
+        opts = child_of(pool, *wait_for)
+        self._claims[key] = gate = self._on_a_host(f"{self._name}-{key}-claim", "kubeadm-claim", condition, opts)
+        return gate
 
     def node(self, pool: str, key: str, wait_for: Resources) -> Gate:
         args = self._args
@@ -61,8 +64,10 @@ class Bootstrap:
             "settings": self._settings(),
             "revision": _remembered(self.quorum, "revision"),
         }
+        # Deletes are ordered only by direct edges, and the claim's would reset the host before its drain.
+        edges = [self._claims[key], *wait_for]
         # Its delete waits for disruption budgets, which a cluster that goes as a whole need not honour.
-        opts = pulumi.ResourceOptions(parent=self.pools[pool], depends_on=list(wait_for), deleted_with=self.quorum)
+        opts = pulumi.ResourceOptions(parent=self.pools[pool], depends_on=edges, deleted_with=self.quorum)
         gate = self._on_a_host(f"{self._name}-{key}-node", "kubeadm-node", condition, opts)
         self.pools[pool].nodes[key] = gate
         return gate

@@ -91,8 +91,9 @@ class KubeadmCluster(Cluster):
             last = bootstrap.node(CONTROLLERS, key, [last, *serving, *network])
         for pool in args.node_pools:
             for key in args.host_names(pool):
+                bootstrap.claim(key, claimed)
                 # A kubelet must never be newer than an API server, and a drain needs the whole control plane.
-                bootstrap.node(pool, key, [bootstrap.claim(key, claimed), last, *serving, *network])
+                bootstrap.node(pool, key, [last, *serving, *network])
         machines.refuse_skipped_edits([node for pool in bootstrap.pools.values() for node in pool.nodes.values()])
         return serving
 

@@ -47,7 +47,6 @@ class _Ec2Machines(Machines):
 
 def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -> Machines:
     network = AwsNetwork(name, args.ec2.network, child_of(parent), tags=args.ec2.tags)
-    firewall = Firewall(name, args, _checked_vpc(name, args, network, parent), network.nat_addresses, parent)
     private_key = args.ssh.private_key or new_private_key(f"{name}-ssh-key", parent)
     public_key = pulumi.Output.unsecret(
         pulumi.Output.from_input(private_key).apply(lambda key: keys.show(keys.private_key(key)))
@@ -57,6 +56,9 @@ def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -
         "ssh.private_key": Fixed(public_key.apply(lambda line: keys.public_key(line).fingerprint), _LOCKED_OUT),
     }
     guard = guard_of(name, args, parent, fixed, _NEW_BALANCER)
+    vpc_id = _checked_vpc(name, args, network, parent)
+    # A refused `endpoint.internal` must not close the running balancer either.
+    firewall = Firewall(name, args, vpc_id, network.nat_addresses, child_of(parent, guard.gate))
     key_pair = aws.ec2.KeyPair(name, public_key=public_key, tags=args.ec2.tags, opts=child_of(parent, guard.gate))
     launcher = _Launcher(name, args, network, key_pair, parent)
 

@@ -7,7 +7,6 @@ import pulumi
 import pulumi_aws as aws
 
 from firstup.aws.names import auto_nameable
-from firstup.edges import child_of
 from firstup.kubeadm.args import KubeadmClusterArgs
 from firstup.kubeadm.config import API_PORT
 
@@ -26,7 +25,7 @@ class Firewall:
         args: KubeadmClusterArgs,
         vpc_id: pulumi.Input[str],
         nat_addresses: Sequence[pulumi.Output[str]],
-        parent: pulumi.Resource,
+        opts: pulumi.ResourceOptions,
     ) -> None:
         def group(part: str, ingress: list[Any], egress: list[Any]) -> aws.ec2.SecurityGroup:
             return aws.ec2.SecurityGroup(
@@ -35,7 +34,7 @@ class Firewall:
                 ingress=ingress,
                 egress=egress,
                 tags=args.ec2.tags,
-                opts=child_of(parent),
+                opts=opts,
             )
 
         self.bastion = None
