@@ -94,7 +94,7 @@ class Recipe:
             pod["nodeSelector"] = self.args.node_selector
         layers = [self.known.values, from_cluster or {}]
         layers += [{key: pod} if key else pod for key in self.known.pod_settings if pod]
-        if image := self.image:
+        if self.args.image and (image := self.image):
             tag = (image.tag or "latest") + (f"@{image.digest}" if image.digest else "")
             layers.append({"image": {"repository": image.repository, "tag": tag}})
         own = self.args.values
