@@ -41,12 +41,13 @@ class Model:
 
     def edit(self):
         """Makes a few edits, and says which."""
-        self._before, self._busy = copy.deepcopy(self.addons), set()
+        self._busy = set()
         edits = ("add", "drop", "drop", "move", "move", "rename", "rename", "hand_over", "protect", "retain")
         return [self._choose(*edits) for _ in range(self.random.randint(1, 3))]
 
     def revert(self):
-        self.addons = self._before
+        """To the last description that was applied whole."""
+        self.addons = copy.deepcopy(self._applied)
 
     def start_run(self):
         self.kept -= self.declared(lambda addon: not addon.keeps)
@@ -54,6 +55,7 @@ class Model:
 
     def finish_whole_run(self):
         self.kept |= self.declared(lambda addon: addon.keeps)
+        self._applied = copy.deepcopy(self.addons)
 
     def _choose(self, *edits):
         name = self.random.choice(sorted(self.addons))

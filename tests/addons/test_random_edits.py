@@ -12,8 +12,10 @@ from tests.support.charts import write_chart
 from tests.support.kapsule import start_bare_cluster
 from tests.support.processes import attempt, shell
 from tests.support.stack import Stack
+from tests.support.tools import needs_current_engine
 
-pytestmark = [pytest.mark.engine, pytest.mark.long]
+# Pulumi 3.125 can damage its own state when `--target` leaves out a resource that has an alias.
+pytestmark = [pytest.mark.engine, pytest.mark.long, needs_current_engine]
 
 _STEPS = 4
 _FIRST, _LAST = map(int, os.environ.get("FIRSTUP_TEST_SEEDS", "0-1").split("-"))
@@ -32,6 +34,7 @@ def previewed(stack, verb, flags):
     """Whether the preview passed, and the ConfigMaps that it says will be made and deleted."""
     command = ["preview"] if verb == "up" else ["destroy", "--preview-only"]
     done = attempt("pulumi", *command, "--json", "--stack", stack.name, *flags)
+    assert "{" in done.stdout, done.stdout
     plan, _ = json.JSONDecoder().raw_decode(done.stdout[done.stdout.index("{") :])
     made, deleted = set(), set()
     for step in plan.get("steps", []):
@@ -56,6 +59,7 @@ def run_and_check(stack, model, verb, flags=(), failing=None):
     after = held(stack)
     lost = {name for name, uid in before.items() if after.get(name) != uid}
 
+    print(f"accepted: {is_accepted}, made: {made}, deleted: {deleted}, lost: {lost}\n{done.stdout}", flush=True)
     assert "Traceback" not in done.stdout
     assert not lost & model.kept
     assert verb == "destroy" or not lost & model.declared(), "what stays declared survives"
@@ -74,16 +78,13 @@ def run_and_check(stack, model, verb, flags=(), failing=None):
 
 def some_targets(stack, model):
     """Add-ons, old or new, with all that is in them; or single resources."""
+    stored = [one["urn"] for one in stack.resources()]
     if model.random.random() < 0.5:
-        names = sorted({*model.addons, *(one["urn"].rpartition("::")[2] for one in stored(stack, _ADDON))})
+        names = sorted({*model.addons, *(urn.rpartition("::")[2] for urn in stored if f"{_ADDON}::" in urn)})
         chosen = model.random.sample(names, min(2, len(names)))
         return [f"--target=**{_ADDON}**::{name}{rest}" for name in chosen for rest in ("", "-*")]
-    urns = sorted(one["urn"] for one in stored(stack, f"{_ADDON}$"))
+    urns = sorted(urn for urn in stored if f"{_ADDON}$" in urn)
     return [f"--target={urn}" for urn in model.random.sample(urns, min(3, len(urns)))]
-
-
-def stored(stack, part):
-    return [one for one in stack.resources() if part in one["urn"]]
 
 
 def edit_at_random(seeds):
