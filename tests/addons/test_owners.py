@@ -88,10 +88,14 @@ def share_a_cluster():
     assert (author_of("seeded"), author_of("given")) == ("gitops", "gitops")
     assert PASSWORD not in ours.export()
 
+    describe(ours, {**addons, "keys": {"manifests": ["secret.json"]}})
+    ours.up()
+    assert "key" in names("secrets"), "taken back"
+
     ours.destroy()
     assert names("configmaps") - {"kube-root-ca.crt"} == {"found", "given", "seeded", "goodbye-app"}
-    assert {"key", "tools", "widgets.example.com"} <= names("secrets,namespaces,crds")
-    assert "data" not in names("persistentvolumeclaims")
+    assert {"tools", "widgets.example.com"} <= names("namespaces,crds")
+    assert not {"data", "key"} & names("persistentvolumeclaims,secrets")
 
 
 def test_a_stack_changes_and_deletes_only_what_it_keeps_up(sandbox):

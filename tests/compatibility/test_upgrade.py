@@ -52,7 +52,8 @@ def upgrade(old_release):
     stack.describe({**SMALL, "addons": {"coredns": addons["coredns"]}})
     stack.up()
     gone = {name for kind, name, _ in before - everything(stack) if kind != "Pod"}
-    assert gone - {"kube-root-ca.crt"} == {"kept", "moved", "other", "kept-chart"}
+    # What moved in the first `up` had no mark yet, so its new add-on found it in place and retains it.
+    assert gone == {"kept", "other", "kept-chart"}, gone
     stack.destroy()
 
 
