@@ -88,6 +88,7 @@ def share_a_cluster():
     assert (author_of("seeded"), author_of("given")) == ("gitops", "gitops")
     assert PASSWORD not in ours.export()
 
+    assert "has been left to another owner" in refusal(ours, {**addons, "given": chart})
     describe(ours, {**addons, "keys": {"manifests": ["secret.json"]}})
     ours.up()
     assert "key" in names("secrets"), "taken back"

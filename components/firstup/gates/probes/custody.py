@@ -59,15 +59,21 @@ def _refuse_if_taken(job: Job, release: Ref) -> None:
     """Helm would refuse too, but only in the `up`, which may then go on to delete the release under its old name."""
     without = remember(job.previous, {**job.condition, "holds": []})["installed"]
     was_installed = any(Address.parse(one).ref == release for one in without)
-    if was_installed or job.condition.get("takesOver"):
+    before = job.previous or {}
+    was_let_go = before.get("owner") == "external" or (before.get("owner") == "bootstrap" and "notes" in before)
+    if (was_installed and not was_let_go) or job.condition.get("takesOver"):
         return
-    if _ask(job, lambda client: releases.statuses(client, release) - {"uninstalled"}):
-        raise GateError(
-            f"the Helm release {release.namespace}/{release.name} exists, and this add-on did not install it.\n"
-            "If you renamed the add-on or its cluster, keep the old name, or give the component "
-            '`aliases=[pulumi.Alias(name="OLD")]`. If the release belongs to someone else, set `owner: external`. '
-            "To take it over, import it as docs/addons.md describes."
-        )
+    if not _ask(job, lambda client: releases.statuses(client, release) - {"uninstalled"}):
+        return
+    exists = f"the Helm release {release.namespace}/{release.name} exists"
+    take = "To take it over, import it as docs/addons.md describes."
+    if was_let_go:
+        raise GateError(f"{exists}, and has been left to another owner.\nPut `owner` back. {take}")
+    raise GateError(
+        f"{exists}, and this add-on did not install it.\n"
+        "If you renamed the add-on or its cluster, keep the old name, or give the component "
+        f'`aliases=[pulumi.Alias(name="OLD")]`. If the release belongs to someone else, set `owner: external`. {take}'
+    )
 
 
 def _seeding(job: Job, record: dict[str, Any]) -> dict[str, Any]:
