@@ -14,7 +14,7 @@ BESIDE_AWS = (
     *("*timeout", "kubeconfig", "kubeconfig.*", "teardown", "teardown.*", "endpoint.reachable"),
     *("addon_owner", "annotations", "addons.*.chart*", "addons.*.ready*"),
     *(f"addons.*.{key}" for key in ("form", "manifests", "image", "phase", "needs", "provides", "owns_balancers")),
-    *("addons.*.owner", "addons.*.wait"),
+    *("addons.*.owner", "addons.*.wait", "node_pools.*.autoscaled"),
 )
 _DEVELOPER = "arn:aws:iam::123456789012:role/teams/developer"
 _MIME = 'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="x"\n\n--x--\n'
@@ -112,6 +112,8 @@ def descriptions(own):
             "node_pools": {
                 "system": {
                     "size": 1,
+                    "min_size": 0,
+                    "max_size": 3,
                     "labels": {"tier": "system"},
                     "disk": {"size": 30, "iops": 4000, "throughput": 200, "kms_key_arn": key},
                     "metadata_hop_limit": 2,

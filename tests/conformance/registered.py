@@ -1,6 +1,7 @@
 """What a program asks of the AWS provider. It runs on mocks, inside the sandbox, whose API answers its functions."""
 
 import contextlib
+import functools
 import hashlib
 import re
 import runpy
@@ -55,6 +56,7 @@ def stand_in(token):
     return AwsHandler(_session(), RESOURCES[token])
 
 
+@functools.cache
 def _session():
     own = boto3.Session().get_credentials()
     launch = Mock()  # of which these calls use only the journal
@@ -65,9 +67,9 @@ def items_of(program):
     return run(program)[1]
 
 
-def run(program):
-    """Its graph, and its AWS resources and functions."""
-    cloud = _Aws(program.name)
+def run(program, check=None):
+    """Its graph, and its AWS resources and functions. `check` gives a gate's inputs as the engine would store them."""
+    cloud = _Aws(program.name, check)
     with contextlib.chdir(program.folder):
         graph = register(lambda: runpy.run_path("__main__.py") and None, config=program.config, cloud=cloud)
     items = {urn: cloud.items[one.type, one.name] for urn, one in graph.resources.items() if one.type in RESOURCES}
@@ -86,14 +88,14 @@ def run(program):
 
 
 class _Aws(Clouds):
-    def __init__(self, program):
+    def __init__(self, program, check):
         super().__init__()
-        self.items, self._program = {}, program
+        self.items, self._program, self._check = {}, program, check
 
     def new_resource(self, args):
         if args.typ == GATE:
             found = {"hostKey": "ssh-ed25519 AAAA", "privateKey": _SSH_KEY, "kubeconfig": "kind: Config"}
-            return args.name, {**args.inputs, "found": found}
+            return args.name, {**(self._check(_plain(args.inputs)) if self._check else args.inputs), "found": found}
         if args.typ.endswith(":Service"):
             return args.name, {**args.inputs, "status": {"loadBalancer": {"ingress": [{"hostname": "web.test"}]}}}
         if not args.typ.startswith("aws:"):

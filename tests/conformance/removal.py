@@ -2,26 +2,28 @@
 
 import copy
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import boto3
 
-from firstup.errors import ConfigError
-from firstup.gates.status.guard import edits
+from firstup.errors import ConfigError, GateError
+from firstup.gates import lifecycle
 from tests.conformance import optional_keys, programs, registered
 from tests.conformance.terraform import Converter
 from tests.conformance.tofu import Tofu
-from tests.support.mocked import GATE
 
 REPORT = "removal.json"
+# The sandbox cannot take a key off a log group, and the borrowed subnets have no route for the nodes of an upgrade.
+_ONLY_PLANNED = ("logs.kms_key_arn", "node_pools.*.version")
 
 
 def set_then_remove():
     real = Tofu("removal")
     converter = Converter(real.schema())
     clusters = optional_keys.descriptions(optional_keys.make_what_users_have())
-    made = {name: _run(name, description) for name, description in clusters.items()}
+    made = {name: _run(name, description, {}) for name, description in clusters.items()}
     items = [item for _, some in made.values() for item in some]
     real.write(converter.configuration(items, linked=True))
     real.apply()
@@ -37,22 +39,44 @@ def set_then_remove():
 
     # A plan may promise an update for which the provider then calls nothing, so make them all, and look.
     for key, (name, path) in places.items():
-        if removals[key].outcome == "updated" and not any(other.startswith(f"{key}.") for other in places):
+        is_leaf = not any(other.startswith(f"{key}.") for other in places)
+        if removals[key].outcome == "updated" and is_leaf and key not in _ONLY_PLANNED:
             clusters[name] = _without(clusters[name], path)
-    real.write(converter.configuration([one for pair in clusters.items() for one in _run(*pair)[1]], linked=True))
+    # What has left the program stays: Terraform would delete it before the updates, and Pulumi after them.
+    items += [one for name, description in clusters.items() for one in _run(name, description, made[name][0])[1]]
+    real.write(converter.configuration(items, linked=True))
     real.apply("-refresh=false")
-    report["drift"] = [address for address, change in real.plan().items() if change["actions"] != ["no-op"]]
+    drifted = {address: change for address, change in real.plan().items() if change["actions"] != ["no-op"]}
+    report["drift"] = {
+        address: [key for key, value in one["after"].items() if value != (one["before"] or {}).get(key)]
+        for address, one in drifted.items()
+    }
     principal = clusters["full"]["access_entries"]["developers"]["principal_arn"]
     entry = boto3.client("eks").describe_access_entry(clusterName="full", principalArn=principal)["accessEntry"]
     report["entry"] = [entry["kubernetesGroups"], entry["username"]]
     Path(REPORT).write_text(json.dumps(report, indent=1))
 
 
-def _run(name, description):
-    """The guards' keys, and the AWS resources."""
-    graph, items = registered.run(programs.described(name, kind="eks", name=name, **description))
-    gates = [one for one in graph.resources.values() if one.type == GATE and one.inputs["kind"] == "guard"]
-    return {one.name: one.inputs["condition"]["keys"] for one in gates}, items
+def _run(name, description, stored):
+    """The gates and the AWS resources of a run after the one that stored those gates. None if it is refused."""
+    gates, refusals = {}, []
+
+    def check(inputs):
+        try:
+            # With no access, so that it asks nobody.
+            inputs = lifecycle.check(stored.get(inputs["name"], {}), {**inputs, "access": None})
+        except GateError as error:
+            refusals.append(error)
+            del sys.tracebacklimit  # A refusal sets it for the gates' own process, and the SDK fails under it.
+        refusals.extend(inputs["condition"].get("refused", ()))
+        gates[inputs["name"]] = inputs
+        return inputs
+
+    try:
+        _, items = registered.run(programs.described(name, kind="eks", name=name, **description), check)
+    except ConfigError:
+        return None
+    return None if refusals else (gates, items)
 
 
 def _without(description, path):
@@ -66,15 +90,11 @@ def _without(description, path):
 class _Removal:
     """Of one key. `outcome` is refused, unchanged, updated, made (something is created), or says what is kept."""
 
-    def __init__(self, name, description, path, old_guards, old_items):
+    def __init__(self, name, description, path, old_gates, old_items):
         self.outcome, self.changed = "refused", []
-        try:
-            guards, items = _run(name, _without(description, path))
-        except ConfigError:
-            return
-        if all(edit.is_allowed for gate in guards for edit in edits(old_guards[gate], guards[gate])):
+        if made := _run(name, _without(description, path), old_gates):
             old, new = (
-                {(one.token, one.label): one for one in some if one.mode == "resource"} for some in (old_items, items)
+                {(one.token, one.label): one for one in some if one.mode == "resource"} for some in (old_items, made[1])
             )
             self.changed = [(old[at], new[at]) for at in old if at in new and old[at].inputs != new[at].inputs]
             is_same = not self.changed and old.keys() == new.keys()

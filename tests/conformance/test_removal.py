@@ -38,5 +38,5 @@ def test_no_removed_key_keeps_its_value(report):
 
 @pytest.mark.conformance
 def test_the_removals_reach_aws(report):
-    assert report["drift"] == []
+    assert report["drift"] == {}
     assert report["entry"] == [[], "arn:aws:sts::123456789012:assumed-role/developer/{{SessionName}}"]
