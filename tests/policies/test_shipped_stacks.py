@@ -16,7 +16,8 @@ COVERED = re.compile(
     r"(?!Instance |LoadBalancer |Gate \S+-(node|resolver) -> Listener )"
     r".* -> (RolePolicyAttachment|Route|PodIdentityAssociation|GatewayNetwork|Listener|Record) .*"
     r"|NodeGroup .* -> RouteTableAssociation .*private.*"
-    r"|Gate .* -> (NodeGroup|Pool) .*"
+    # The gates that are left out only take the pool's ID, and nothing needs them to have nodes.
+    r"|Gate (?!\S+-(drain|size|settings) )\S+ -> (NodeGroup|Pool) .*"
     r"|Gate (?P<addon>\S+) -> Addon (?P=addon)"
 )
 
