@@ -117,8 +117,11 @@ def test_a_replaced_record_leaves_the_gate_armed(api, gate):
     assert acts(api, gate)
 
 
-def test_a_gate_whose_record_went_while_the_cluster_stayed_does_nothing(api, gate):
-    record_for(gate)()
+@pytest.mark.parametrize("is_replaced_alone", [False, True])
+def test_a_gate_whose_record_went_while_the_cluster_stayed_does_nothing(api, gate, is_replaced_alone):
+    delete_record = record_for(gate)
+    gate = run(teardown_record.claim) if is_replaced_alone else gate
+    delete_record()
     assert not acts(api, gate)
 
 

@@ -54,7 +54,7 @@ def arm(job: Job) -> AbstractContextManager[Check]:
 def disarm(job: Job) -> AbstractContextManager[Check]:
     def observe(client: KubeClient) -> Status:
         record = _read(client)
-        if record is None or (record.get("writer"), record.get("gate")) == (job.found.get("id"), job.condition["gate"]):
+        if record is None or record.get("writer") == job.found.get("id"):
             _write(client, {})
         return Ready("the cluster stays")
 
