@@ -58,6 +58,13 @@ class Custody:
         """False if the gate failed, or is new and left out. The engine then skips whatever depends on it."""
         return bool(await self.gate.id.future()) or (pulumi.runtime.is_dry_run() and bool(await self.stored()))
 
+    def left_out(self, held: Ref) -> GateError:
+        """For what exists under an old name, which such a run may delete without a look at the new one."""
+        return GateError(
+            f"{self._job.name}: this add-on is new and the run leaves it out, but {held.title} already exists. "
+            "Make a move or a rename in an `up` without `--target` and `--exclude`."
+        )
+
     async def provider(self) -> str:
         """As it stands in the record's `providers`."""
         record = await self.memory

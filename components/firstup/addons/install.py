@@ -11,8 +11,10 @@ import pulumi_kubernetes as k8s
 from firstup.addons.catalog import CHARTS
 from firstup.addons.custody import Custody
 from firstup.addons.site import Job, Made, Site
-from firstup.edges import Later, Resources
+from firstup.edges import Later, Resources, before_the_end
 from firstup.gates.resource import DEFAULT_TIMEOUT
+from firstup.kube import releases
+from firstup.kube.objects import Address
 
 
 def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_for: Resources) -> Made:
@@ -26,6 +28,8 @@ def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_f
     opts.ignore_changes = ["version"] if pin else None
     if recipe.owner == "bootstrap":
         opts.retain_on_delete = True
+    else:
+        before_the_end(_refuse_unchecked_rename(custody))
     if may_hold_secret([version, chart and chart.name, recipe.args.values]):
         opts.additional_secret_outputs = ["status", "resourceNames", "manifest"]  # These may repeat them.
     values = recipe.values({**site.chart_values(job), **identity.values})
@@ -68,6 +72,12 @@ def seed_chart(
         return install_chart(job, site, custody, identity, wait_for).resources[0]
 
     return Made([Later(job.parent, pulumi.Output.all(read, custody.memory).apply(choose)), *wait_for])
+
+
+async def _refuse_unchecked_rename(custody: Custody) -> None:
+    release = Address.parse(custody.holds[0]).ref
+    if not await custody.has_run() and await custody.ask(lambda client: releases.statuses(client, release)):
+        raise custody.left_out(release)
 
 
 def _mention_pin(job: Job, installed: str | None, pin: str) -> None:

@@ -103,6 +103,8 @@ class Objects:
                     refuse_lossy_change(with_integers(known), live.get(address))
             except Invalid as error:
                 raise ConfigError.at(f"{job.name}.manifests", str(error)) from None
+        if (moved := [address for address, one in judged.items() if one.aliases]) and not await custody.has_run():
+            raise custody.left_out(moved[0].ref)
         renamed = {address: one.also_known_as for address, one in judged.items() if one.also_known_as}
         if renamed and not pulumi.runtime.is_dry_run():
             await custody.ask(lambda client: lookup.annotate_all(client, marks.ALSO_KNOWN_AS, renamed))
