@@ -42,7 +42,7 @@ def upgrade_and_replace():
 
     stack.describe({**SMALL, "node_pools": {"system": {"size": 1, "instance_types": ["m7g.large"]}}})
     stack.preview()
-    assert touched_kinds(stack, "replace") == {"NodeGroup"}
+    assert touched_kinds(stack, "replace") == {"NodeGroup", "Gate"}
     stack.up()
     assert in_order(
         stack.changes(),
