@@ -261,7 +261,7 @@ def kubeadm_on_hosts(n):
 
 
 def kubeadm_on_ec2(n):
-    pool = {"instance_type": S(f"m{n + 4}a.2xlarge"), "disk_size": S(70 + n)}
+    pool = {"instance_type": S(f"m{n + 4}a.2xlarge"), "disk_size": S(70 + n), "ami": S(f"ami-zq{n}pool")}
     zone = {"backend": "scaleway", "zone": "example.com", "project_id": _uuid(n, 6)}
     return {
         "kind": "kubeadm",

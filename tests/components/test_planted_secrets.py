@@ -1,5 +1,8 @@
 """A secret in any key that takes one shows in nothing that the program registers as plain text, in any form."""
 
+import json
+import re
+
 import pytest
 import yaml
 from google.protobuf.json_format import MessageToDict
@@ -37,7 +40,14 @@ def registered(description, folder, source):
         stored = with_secure_marks(description, secrets_of(description))
         (folder / "Pulumi.dev.yaml").write_text(yaml.safe_dump({"config": {"firstup:cluster": stored}}))
     graph = deployed(plain(description), secret_keys=[] if source == "no secret" else ["firstup:cluster"])
-    return {urn: MessageToDict(one.request.object) for urn, one in graph.resources.items()}
+    text = json.dumps({urn: MessageToDict(one.request.object) for urn, one in graph.resources.items()})
+    # The one exception: add-ons mark their cluster with a short digest of its address or identifier.
+    for gate in graph.all("Gate"):
+        if gate.inputs["kind"] == "custody" and re.fullmatch(
+            "[0-9a-f]{12}", mark := gate.inputs["condition"]["cluster"]
+        ):
+            text = text.replace(mark, "[digest]")
+    return json.loads(text)
 
 
 def flat(resources, secret):
