@@ -81,7 +81,8 @@ def note_waiting(client: KubeClient, job: Job, *, is_waiting: bool) -> None:
         # A webhook whose pods have gone may refuse the write, and that is no reason to stop the destroy.
         with contextlib.suppress(ApiFault):
             _write(client, {**record, "waiting": "true"})
-    elif not is_waiting and record.pop("waiting", None):
+    elif not is_waiting and "waiting" in record:
+        del record["waiting"]
         _write(client, record)
 
 
