@@ -31,7 +31,7 @@ class Later(DependencyResource):
 
 def before_the_end(work: Awaitable[object]) -> None:
     """Pulumi waits for every Output before it ends the program, and reports its error."""
-    pulumi.Output.from_input(work)
+    pulumi.Output.all(work)
 
 
 def child_of(parent: pulumi.Resource, *depends_on: pulumi.Resource) -> pulumi.ResourceOptions:

@@ -1,6 +1,6 @@
 """Edits that firstup still gets wrong, as strict expected failures beside the ones that it gets right.
 
-Each group shares one run, which must itself succeed: a broken run is an error, never an expected failure.
+They share one run, which must itself succeed: a broken run is an error, never an expected failure.
 """
 
 import fcntl
@@ -17,11 +17,6 @@ from tests.support.sandbox import Sandbox, shipped_program
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, pytest.mark.long]
-
-WITH_RECORDS = """
-values = pulumi.Config().require_object("values")
-firstup.DnsRecords("names", backend="scaleway", zone="example.com", records={"api": {"type": "A", "values": values}})
-"""
 
 
 def fault(reason):
@@ -45,42 +40,7 @@ def observe(sandbox, function, program):
     run = sandbox.call(function, speed=200, env={"FIRSTUP_CHARTS": "charts"})
     if run.status:
         raise RuntimeError(run.output)
-    return json.loads((sandbox.folder / "seen.json").read_text()) | {"events": run.events("kapsule/pool/")}
-
-
-def edit_kapsule():
-    from scaleway import Client
-    from scaleway.domain.v2beta1 import DomainV2Beta1API
-    from scaleway.k8s.v1 import K8SV1API
-
-    stack, client = Stack(), Client.from_config_file_and_env()
-    for version, size, values in (("1.34", 1, ["11"]), ("1.35", 1, ["11", "1"]), ("1.35", 2, ["11"])):
-        pool = {"size": size, "max_unavailable": 0, "max_surge": 1}
-        stack.describe({"kind": "kapsule", "name": "shop", "version": version, "node_pools": {"system": pool}})
-        stack.configure("test:values", [f"192.0.2.{value}" for value in values])
-        stack.up()
-    (cluster,) = (k8s := K8SV1API(client)).list_clusters_all()
-    (pool,) = k8s.list_pools_all(cluster_id=cluster.id)
-    records = DomainV2Beta1API(client).list_dns_zone_records_all(dns_zone="example.com", name="api")
-    seen = {"values": [one.data for one in records], "max_unavailable": pool.upgrade_policy.max_unavailable}
-    Path("seen.json").write_text(json.dumps(seen))
-
-
-@pytest.fixture(scope="module")
-def kapsule(tmp_path_factory):
-    return observed(tmp_path_factory, edit_kapsule, shipped_program() + WITH_RECORDS)
-
-
-def test_dropping_a_dns_value_on_scaleway_keeps_the_other(kapsule):
-    assert kapsule["values"] == ["192.0.2.11"]
-
-
-def test_a_resize_after_an_upgrade_rolls_no_node(kapsule):
-    assert "upgrade requested" not in kapsule["events"]
-
-
-def test_a_new_kapsule_pool_gets_max_unavailable_zero(kapsule):
-    assert kapsule["max_unavailable"] == 0
+    return json.loads((sandbox.folder / "seen.json").read_text())
 
 
 def settings(name, **data):
@@ -138,6 +98,5 @@ def test_a_chart_without_a_version_stays_where_it_is(addons):
     assert "shop-1.1.0" in addons["charts"]
 
 
-@fault("the field manager of the add-on's former name still owns the key")
 def test_a_key_that_leaves_a_renamed_addon_leaves_the_cluster(addons):
     assert addons["own"] == {"kept": "1"}

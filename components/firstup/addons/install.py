@@ -76,7 +76,7 @@ def seed_chart(
 
 async def _refuse_unchecked_rename(custody: Custody) -> None:
     release = Address.parse(custody.holds[0]).ref
-    if not await custody.has_run() and await custody.ask(lambda client: releases.statuses(client, release)):
+    if not await custody.has_run() and await custody.ask(lambda client: bool(releases.statuses(client, release))):
         raise custody.left_out(release)
 
 
