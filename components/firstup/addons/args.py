@@ -129,7 +129,7 @@ class AddonArgs(Args):
     ready: list[ReadyArgs] | None = None
     """What to wait for, in place of the well-known list or the manifests' workloads."""
     timeout: Duration | None = None
-    """The deadline of its gates, and of Helm."""
+    """The deadline of its gates, of Helm, and of deleting its objects."""
 
     owner: Annotated[Owner, AnyCase] | None = None
     """By default the cluster's `addon_owner`."""

@@ -78,6 +78,8 @@ class Objects:
             item = {**item, "metadata": {**item["metadata"], "annotations": merged}}
         if not ownership.is_ours:
             opts.retain_on_delete = True
+        if timeout := self._job.timeout:
+            opts.custom_timeouts = pulumi.CustomTimeouts(delete=f"{timeout.total_seconds():.0f}s")
         opts.aliases = list(ownership.aliases)
         if kind == "PersistentVolumeClaim":
             opts.ignore_changes = [f"spec.{key}" for key in CLAIM_FIELDS] if ownership.exists else None
