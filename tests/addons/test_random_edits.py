@@ -1,4 +1,4 @@
-"""After any run, the cluster holds what the preview said. FIRSTUP_TEST_SEEDS, like `0-49`, runs other seeds."""
+"""After any run, the cluster holds what the preview said. FIRSTUP_TEST_SEEDS, like `1 2 3`, runs other seeds."""
 
 import dataclasses
 import json
@@ -18,7 +18,8 @@ from tests.support.tools import needs_current_engine
 pytestmark = [pytest.mark.engine, pytest.mark.long, needs_current_engine]
 
 _STEPS = 4
-_FIRST, _LAST = map(int, os.environ.get("FIRSTUP_TEST_SEEDS", "0-1").split("-"))
+# 4 leaves a renamed chart out of its targets, and 16 fails a move under `--continue-on-error`.
+_SEEDS = [int(seed) for seed in os.environ.get("FIRSTUP_TEST_SEEDS", "4 16").split()]
 _ADDON = "firstup:index:Addon"
 
 
@@ -61,6 +62,7 @@ def run_and_check(stack, model, verb, flags=(), failing=None):
 
     print(f"accepted: {is_accepted}, made: {made}, deleted: {deleted}, lost: {lost}\n{done.stdout}", flush=True)
     assert "Traceback" not in done.stdout
+    assert "integrity" not in done.stdout
     assert not lost & model.kept
     assert verb == "destroy" or not lost & model.declared(), "what stays declared survives"
     if is_accepted:
@@ -111,6 +113,6 @@ def edit_at_random(seeds):
 
 def test_the_cluster_holds_what_the_previews_said(sandbox):
     sandbox.project(Path(__file__).with_name("program.py"))
-    run = sandbox.call(edit_at_random, list(range(_FIRST, _LAST + 1)))
+    run = sandbox.call(edit_at_random, _SEEDS)
     assert run.status == 0, run.output
-    assert f"## seed {_LAST} passed" in run.output
+    assert f"## seed {_SEEDS[-1]} passed" in run.output

@@ -14,7 +14,7 @@ from firstup.addons.install import fingerprint, may_hold_secret, options
 from firstup.addons.ownership import CLAIM_FIELDS, Claimant, Ownership, refuse_lossy_change
 from firstup.addons.site import Job, Made, Site
 from firstup.edges import Later, Resources, child_of
-from firstup.errors import ConfigError
+from firstup.errors import ConfigError, GateError
 from firstup.gates.objects import CrdGate
 from firstup.gates.resource import Gate
 from firstup.kube.objects import CUSTOM_WAVE, WORKLOAD_KINDS, Address, Object, Ref, group_of, wave, with_integers
@@ -62,9 +62,16 @@ class Objects:
 
     async def _register_once_judged(self, item: Object, opts: pulumi.ResourceOptions) -> pulumi.Resource:
         """Options are plain values, and these depend on what the cluster says."""
-        return self._register(item, (await self._ownerships)[Address.of(item)], opts)
+        ownership = (await self._ownerships)[Address.of(item)]
+        resource = self._register(item, ownership, opts)
+        if ownership.aliases and not (pulumi.runtime.is_dry_run() or await resource.id.future()):
+            # Under `--continue-on-error` the engine would delete what the old name depends on, and damage its state.
+            raise GateError(
+                f"{self._job.name}: stopped, since {Ref.of(item).title} could not move here. Mend what failed."
+            )
+        return resource
 
-    def _register(self, item: Object, ownership: Ownership, opts: pulumi.ResourceOptions) -> pulumi.Resource:
+    def _register(self, item: Object, ownership: Ownership, opts: pulumi.ResourceOptions) -> pulumi.CustomResource:
         address, kind = Address.of(item), item["kind"]
         if kind == "Secret" or may_hold_secret(item):
             # `kubectl apply` leaves a copy of the object in an annotation, and a controller may quote it.
