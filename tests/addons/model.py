@@ -17,6 +17,7 @@ class Addon:
     protect: bool = False
     retain: bool = False
     aliases: list = field(default_factory=list)
+    dropped: list = field(default_factory=list)
 
     @property
     def keeps(self):
@@ -82,7 +83,8 @@ class Model:
 
     def _drop(self, name, addon):
         if len(addon.holds) > 1 and self.random.random() < 0.6:
-            return addon.holds.pop(self.random.randrange(len(addon.holds)))
+            addon.dropped.append(addon.holds.pop(self.random.randrange(len(addon.holds))))
+            return addon.dropped[-1]
         return self.addons.pop(name).holds if len(self.addons) > 1 else None
 
     def _move(self, name, addon):
@@ -104,6 +106,7 @@ class Model:
 
     def _hand_over(self, name, addon):
         addon.owner = "external"
+        self.maybe_kept.update(addon.dropped)  # It lets go of all that is installed, declared or not.
         return addon.holds
 
     def _protect(self, name, addon):
