@@ -90,11 +90,11 @@ def test_the_provider_deletes_all_but_namespaces_and_crds(eks):
     assert {"Release", "Deployment", "Secret", "Widget"} < made.keys()
 
 
-def test_only_a_before_nodes_addon_goes_with_the_control_plane(eks):
+def test_only_a_before_nodes_chart_goes_with_the_control_plane(eks):
     graph = eks(addons={"cilium": {}, "app": CHART})
     going = {one.name for one in graph.resources.values() if one.request.deletedWith == graph["Cluster:shop"].urn}
-    assert {"shop-cilium", "shop-kube-proxy"} <= going
-    assert not {"shop-app", "shop-coredns"} & going
+    assert "shop-cilium" in going
+    assert not {"shop-app", "shop-coredns", "shop-kube-proxy"} & going
 
 
 def test_an_external_addon_is_waited_for_only_if_asked(eks):

@@ -102,11 +102,8 @@ def may_hold_secret(value: Any) -> bool:
 
 
 def options(job: Job, site: Site, wait_for: Resources) -> pulumi.ResourceOptions:
+    # A destroy reaches a before-nodes add-on after the pools, where no hook or finalizer could run.
+    goes_with = site.cloud_resource if job.recipe.phase == "before-nodes" else None
     return pulumi.ResourceOptions(
-        parent=job.parent, provider=site.provider, depends_on=list(wait_for), deleted_with=goes_with(job, site)
+        parent=job.parent, provider=site.provider, depends_on=list(wait_for), deleted_with=goes_with
     )
-
-
-def goes_with(job: Job, site: Site) -> pulumi.Resource | None:
-    """A destroy reaches a before-nodes add-on after the pools, where no hook or finalizer could run."""
-    return site.cloud_resource if job.recipe.phase == "before-nodes" else None

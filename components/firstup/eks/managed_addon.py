@@ -8,7 +8,7 @@ import pulumi
 import pulumi_aws as aws
 
 from firstup.addons.custody import Custody
-from firstup.addons.install import fingerprint, goes_with
+from firstup.addons.install import fingerprint
 from firstup.addons.site import Job, Made
 from firstup.edges import child_of
 from firstup.gates.resource import Gate
@@ -60,7 +60,7 @@ def install(job: Job, site: "EksSite", custody: Custody, identity: Made, wait_fo
         preserve=False,
         tags=site.tags,
         # EKS allows one add-on of a name.
-        opts=opts.merge(pulumi.ResourceOptions(delete_before_replace=True, deleted_with=goes_with(job, site))),
+        opts=opts.merge(pulumi.ResourceOptions(delete_before_replace=True)),
     )
     return Made([addon], [addon.created_at, addon.addon_version, fingerprint(values)])
 
