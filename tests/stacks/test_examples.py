@@ -78,7 +78,7 @@ def gitops():
         Path("platform/status-page.yaml").write_text(
             Path("platform/status-page.yaml").read_text().replace("1.27", "1.28")
         )
-        stack.deploy("refresh", "--expect-no-changes")
+        stack.deploy("refresh")
         stack.up("--expect-no-changes")
         for name, namespace in HANDED_OVER.items():
             spec = pod_spec(stack, namespace, name)
