@@ -82,6 +82,13 @@ BAD = [
     ({"addons": {"a": {"manifests": ["absent.yaml"]}}}, "addons.a.manifests[0]", "is not a file"),
     ({"addons": {"a": {"manifests": "a: [\nb"}}}, "addons.a.manifests[0]", "not valid YAML at line 2"),
     ({"addons": {"a": {**CHART, "image": "App:1"}}}, "addons.a.image", "lower case"),
+    ({"addons": {"a": {**CHART, "tolerations": [{"value": "b"}]}}}, "addons.a.tolerations[0].key", "Name the taint"),
+    ({"addons": {"a": {**CHART, "tolerations": [{"operator": "Equal"}]}}}, "addons.a.tolerations[0].key", "is missing"),
+    (
+        {"addons": {"a": {**CHART, "tolerations": [{"key": "a", "operator": "Exists", "value": "b"}]}}},
+        "addons.a.tolerations[0].value",
+        "Exists tolerates every value",
+    ),
     ({"addons": {"a": {**CHART, "ready": [{}]}}}, "addons.a.ready[0]", "exactly one of"),
     ({"addons": {"a": {"owner": "external", "wait": True}}}, "addons.a.ready", "what to wait for"),
     ({"addons": {"cert-manager": {}}, "endpoint": {"reachable": False}}, "addons.cert-manager", "Kubernetes API"),

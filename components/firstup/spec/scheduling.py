@@ -1,10 +1,11 @@
 """Labels, taints and tolerations as arguments."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import pulumi
+from pydantic import model_validator
 
-from firstup.spec.base import Args
+from firstup.spec.base import Args, Invalid
 from firstup.spec.inputs import Input
 from firstup.spec.values import AnyCase, Text, matching
 
@@ -53,7 +54,17 @@ class TolerationArgs(Args):
     def expand(cls, shorthand: Any) -> Any:
         return _kubectl_form(shorthand)
 
+    @model_validator(mode="after")
+    def _as_the_api_server_requires(self) -> Self:
+        if self.key is None and self._operator() == "Equal":
+            raise Invalid("is missing. Name the taint, or drop `operator` and `value` to tolerate every taint.", "key")
+        if self.value and self._operator() == "Exists":
+            raise Invalid("is given, but the operator Exists tolerates every value. Drop one of the two.", "value")
+        return self
+
+    def _operator(self) -> str:
+        return self.operator or ("Exists" if self.value is None else "Equal")
+
     def as_kubernetes(self) -> dict[str, str]:
-        operator = self.operator or ("Exists" if self.value is None else "Equal")
-        fields = {"key": self.key, "operator": operator, "value": self.value, "effect": self.effect}
+        fields = {"key": self.key, "operator": self._operator(), "value": self.value, "effect": self.effect}
         return {name: value for name, value in fields.items() if value is not None}
