@@ -2,7 +2,7 @@
 
 import pytest
 
-from firstup import ConfigError
+from firstup import ConfigError, EksClusterArgs
 from firstup.gates.probes import Job
 from firstup.gates.status.pool_settings import namesakes, refusal, remember, wanted_size
 
@@ -93,3 +93,22 @@ OWN_ROLE = {"selectors": ["jobs"], "role_arn": "arn:aws:iam::111122223333:role/p
 def test_a_key_that_would_be_skipped_is_refused(eks, fields, words):
     with pytest.raises(ConfigError, match=words):
         eks(**fields)
+
+
+@pytest.mark.parametrize("pool", [{}, {"ami_type": "AL2023_x86_64_NVIDIA"}, {"version": "1.34"}])
+def test_an_upgrade_that_leaves_a_pinned_image_behind_is_refused(eks, pool):
+    with pytest.raises(ConfigError, match=r"a.release_version: is an image for Kubernetes 1.33, .* to run 1.34"):
+        eks(version="1.34", node_pools={"a": pool | {"release_version": "1.33.5-20260101"}})
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        {"release_version": "1.34.1-20260101"},
+        {"release_version": "1.33.5-20260101", "version": "1.33"},
+        {"release_version": "1.51.0-47438798", "os": "bottlerocket"},
+    ],
+)
+def test_a_pinned_image_that_suits_the_pool_is_taken(pool):
+    args = EksClusterArgs(version="1.34", node_pools={"a": pool})
+    assert args.node_pools["a"].release_version == pool["release_version"]

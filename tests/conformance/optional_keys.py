@@ -61,6 +61,7 @@ def make_what_users_have():
         ec2.create_subnet(VpcId=vpc, CidrBlock=f"10.50.{index}.0/24", AvailabilityZone=f"eu-west-1{zone}")
         for index, zone in enumerate("abab")
     ]
+    _route_to_the_internet(ec2, vpc)
     services = [f"{name}.amazonaws.com" for name in ("eks", "ec2", "eks-fargate-pods", "pods.eks")]
     trust = {"Effect": "Allow", "Principal": {"Service": services}, "Action": "sts:AssumeRole"}
     document = json.dumps({"Version": "2012-10-17", "Statement": [trust]})
@@ -75,11 +76,25 @@ def make_what_users_have():
     }
 
 
+def _route_to_the_internet(ec2, vpc):
+    """Through a NAT gateway, which the new nodes of an upgrade need."""
+    [main] = ec2.describe_route_tables(Filters=[{"Name": "vpc-id", "Values": [vpc]}])["RouteTables"]
+    public = ec2.create_subnet(VpcId=vpc, CidrBlock="10.50.9.0/24")["Subnet"]["SubnetId"]
+    table = ec2.create_route_table(VpcId=vpc)["RouteTable"]["RouteTableId"]
+    ec2.associate_route_table(RouteTableId=table, SubnetId=public)
+    gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+    ec2.attach_internet_gateway(InternetGatewayId=gateway, VpcId=vpc)
+    ec2.create_route(RouteTableId=table, DestinationCidrBlock="0.0.0.0/0", GatewayId=gateway)
+    address = ec2.allocate_address(Domain="vpc")["AllocationId"]
+    nat = ec2.create_nat_gateway(SubnetId=public, AllocationId=address)["NatGateway"]["NatGatewayId"]
+    ec2.create_route(RouteTableId=main["RouteTableId"], DestinationCidrBlock="0.0.0.0/0", NatGatewayId=nat)
+
+
 def descriptions(own):
     """Some keys exclude each other, so it takes three."""
     subnets, role, key, groups = own["subnets"], own["role"], own["key"], [own["group"]]
     statement = {"Effect": "Allow", "Action": "s3:ListBucket", "Resource": "*"}
-    toleration = {"key": "spot", "operator": "Equal", "value": "yes", "effect": "NoSchedule"}
+    tolerations = [{"key": "spot", "operator": "Equal", "effect": "NoSchedule"}, {"key": "gpu", "value": "yes"}]
     return {
         "full": {
             "version": "1.34",
@@ -138,7 +153,7 @@ def descriptions(own):
             "addons": {
                 "coredns": {"version": "v1.12.7-eksbuild.1", "values": {"replicaCount": 1}},
                 "metrics-server": {"namespace": "metrics", "node_selector": {"tier": "system"}},
-                "aws-efs-csi-driver": {"tolerations": [toleration], "identity": {"enabled": False}},
+                "aws-efs-csi-driver": {"tolerations": tolerations, "identity": {"enabled": False}},
                 "aws-ebs-csi-driver": {
                     "identity": {"service_account": "other", "policies": [_READ_ONLY], "statements": [statement]}
                 },
@@ -161,12 +176,12 @@ def descriptions(own):
             "node_pools": {
                 "pinned": {
                     "size": 0,
-                    "version": "1.33",
-                    "release_version": "1.33.0-20250101",
+                    "release_version": "1.34.0-20250101",
                     "ami_type": "AL2023_x86_64_NVIDIA",
                     "subnet_ids": subnets[2:],
                     "security_group_ids": groups,
                 },
+                "held": {"size": 0, "version": "1.33"},
                 "templated": {"size": 0, "launch_template": {"id": own["template"], "version": 1}, "role_arn": role},
             },
             "fargate_profiles": {

@@ -15,8 +15,8 @@ from tests.conformance.terraform import Converter
 from tests.conformance.tofu import Tofu
 
 REPORT = "removal.json"
-# The sandbox cannot take a key off a log group, and the borrowed subnets have no route for the nodes of an upgrade.
-_ONLY_PLANNED = ("logs.kms_key_arn", "node_pools.*.version")
+# The sandbox cannot take a key off a log group.
+_ONLY_PLANNED = ("logs.kms_key_arn",)
 
 
 def set_then_remove():

@@ -48,6 +48,13 @@ class EksClusterArgs(EksControlPlaneArgs, ClusterArgs):
             if own and clusters and not 0 <= int(clusters[2:]) - int(own[2:]) <= 1:
                 message = "must be the cluster's version or the one before: EKS upgrades no further past a pool."
                 raise Invalid(message, "node_pools", name, "version")
+            runs = clusters if pool.version is None else own
+            if runs and pool.release_minor not in (None, runs):
+                message = (
+                    f"is an image for Kubernetes {pool.release_minor}, and the pool is to run {runs}. "
+                    f"Name a release of {runs}, or remove the key."
+                )
+                raise Invalid(message, "node_pools", name, "release_version")
         for step in self.plan():
             recipe = step.recipe
             if (

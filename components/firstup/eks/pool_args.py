@@ -85,7 +85,7 @@ class EksNodePoolArgs(PoolArgs):
     version: Input[MinorVersion] | None = None
     """Holds the pool one minor back. By default it follows the cluster."""
     release_version: Input[Version] | None = None
-    """Pins the image's release."""
+    """Pins the image's release. One of Amazon Linux starts with the pool's Kubernetes version."""
     subnet_ids: SubnetIds | None = None
     """By default the network's."""
 
@@ -112,6 +112,13 @@ class EksNodePoolArgs(PoolArgs):
     @property
     def is_bottlerocket(self) -> bool:
         return self.ami_type.startswith("BOTTLEROCKET") if self.ami_type else self.os == "bottlerocket"
+
+    @property
+    def release_minor(self) -> str | None:
+        """The Kubernetes version of the pinned image. Only Amazon Linux numbers its releases by it."""
+        release = known(self.release_version)
+        is_amazon_linux = self.ami_type.startswith("AL2") if self.ami_type else self.os == "al2023"
+        return ".".join(release.split(".")[:2]) if release and is_amazon_linux else None
 
     @property
     def leaves_types_to_template(self) -> bool:
