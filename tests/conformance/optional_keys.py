@@ -179,9 +179,8 @@ def descriptions(own):
                     "release_version": "1.34.0-20250101",
                     "ami_type": "AL2023_x86_64_NVIDIA",
                     "subnet_ids": subnets[2:],
-                    "security_group_ids": groups,
                 },
-                "held": {"size": 0, "version": "1.33"},
+                "held": {"size": 0, "version": "1.33", "security_group_ids": groups},
                 "templated": {"size": 0, "launch_template": {"id": own["template"], "version": 1}, "role_arn": role},
             },
             "fargate_profiles": {

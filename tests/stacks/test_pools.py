@@ -15,6 +15,7 @@ from tests.support.stack import Stack
 pytestmark = [pytest.mark.engine, pytest.mark.long]
 
 CLUSTER = {"clusterName": "shop-dev"}
+OLD_RELEASE = f"{SMALL['version']}.0-20250101"
 # A group with nothing to protect it, to show what the cloud does to one.
 PLAIN_GROUP = """
 import pulumi_aws as aws
@@ -84,10 +85,11 @@ def look(stack, succeeded, said):
 
 def edit_pools():
     stack, seen = Stack(), {}
+    pinned = {"size": 0, "release_version": OLD_RELEASE}
 
     def up(plain, **pools):
         labelled = {name: pool | {"labels": {"pool": name}} for name, pool in pools.items()}
-        stack.describe({**SMALL, "node_pools": labelled})
+        stack.describe({**SMALL, "node_pools": labelled | {"pinned": pinned}})
         stack.configure("test:plain", plain)
         return stack.attempt("up")
 
@@ -115,7 +117,9 @@ def edit_pools():
     stack.kubectl("delete", "poddisruptionbudget", "on-system")
     stack.apply(*held_on("plain"))
     eventually(are_running, "the pods")
+    pinned["metadata_hop_limit"] = 2
     seen["resumed"] = look(stack, *up(0, system=system, spare=spare)) | {"volume": volume("shop-system")}
+    seen["pinned"] = [[group["releaseVersion"], group["launchTemplate"]["version"]] for group in groups("shop-pinned")]
     stack.destroy()
     Path("seen.json").write_text(json.dumps(seen))
 
@@ -141,6 +145,7 @@ def test_a_pool_keeps_its_size_gets_its_defaults_back_and_is_drained_within_budg
 
     assert (resumed["succeeded"], resumed["sizes"], resumed["system"]) == (True, [[1, 3, 8]], [False] * 3)
     assert resumed["volume"] == ["gp2", None, None]
+    assert seen["pinned"] == [[OLD_RELEASE, "2"]]
 
     harms = [entry for entry in run.journal if "hazard" in entry and "plain" in entry["subject"]]
     assert [harm["hazard"] for harm in harms] == ["stale-size", "budget-ignored"]

@@ -234,9 +234,16 @@ class EksNodePool(pulumi.ComponentResource):
                 depends_on=edges,
                 # With a change of the bounds the provider would send a stale size, so the size gate applies them.
                 ignore_changes=_SCALING if args.autoscaled else None,
+                replace_on_changes=self._what_loses_the_pin(),
                 custom_timeouts=update_timeouts(nodes, at_once),
             ),
         )
+
+    def _what_loses_the_pin(self) -> list[str] | None:
+        """The provider sends a release only when it changes, and EKS rolls to the newest image without one."""
+        if self._args.release_version is None:
+            return None
+        return ["launchTemplate"] if self._args.release_minor else ["launchTemplate", "version"]
 
 
 def _base64(text: str) -> str:

@@ -32,7 +32,8 @@ class NodeGroup(SlowEksResource):
         live = self.describe()
         version = self.inputs.get("version", live["version"])
         if version != live["version"] or self.changed("releaseVersion", "launchTemplate.version"):
-            given = pick(self.inputs, "releaseVersion", "launchTemplate")
+            # Like the real provider, it leaves out a release that has not changed.
+            given = pick(self.inputs, *filter(self.changed, ["releaseVersion"]), "launchTemplate")
             self.finish_update(self.api.update_nodegroup_version(**self.key, version=version, **given))
         changes = pick(self.inputs, *filter(self.changed, _ADJUSTABLE))
         if "scalingConfig" in changes:
