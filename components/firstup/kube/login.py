@@ -17,6 +17,8 @@ from firstup.kube.faults import ApiFault
 from firstup.optional import load
 
 _RENEW_EARLY = timedelta(minutes=1)
+_PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_MALFORMED = (yaml.YAMLError, AttributeError, KeyError, TypeError, UnicodeError, binascii.Error)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def login_for(access: Mapping[str, Any]) -> Login:
         return cast(Login, load("firstup.aws.eks_api:login")(access["eks"]))
     try:
         return _from_kubeconfig(access.get("kubeconfig") or "", access.get("context"))
-    except (yaml.YAMLError, AttributeError, KeyError, TypeError, UnicodeError, binascii.Error):
+    except _MALFORMED:
         # The parsers' own messages quote the text, which is secret.
         raise ApiFault("kubeconfig", "it is not a well-formed kubeconfig") from None
 
@@ -84,9 +86,25 @@ def contents(text: str) -> str:
     if "\n" in text or text.lstrip().startswith("{"):
         return text
     try:
-        return Path(text).expanduser().read_text(encoding="utf-8-sig")
+        file = Path(text).expanduser().absolute()
+        return _with_paths_from(file.parent, file.read_text(encoding="utf-8-sig"))
     except OSError:
         raise ApiFault("kubeconfig", "it is neither a kubeconfig nor the path of one") from None
+    except _MALFORMED:
+        raise ApiFault("kubeconfig", "it is not a well-formed kubeconfig") from None
+
+
+def _with_paths_from(folder: Path, text: str) -> str:
+    """As for kubectl, the paths in a file start at its folder."""
+    config = yaml.safe_load(text)
+    sections = [entry[kind] or {} for kind in ("cluster", "user") for entry in config.get(f"{kind}s") or []]
+    paths = [(section, key) for section in sections for key in _PATH_KEYS if section.get(key)]
+    # A bare command is looked up on PATH.
+    paths += [(one["exec"], "command") for one in sections if "/" in (one.get("exec") or {}).get("command", "")]
+    relative = [(section, key) for section, key in paths if not Path(section[key]).is_absolute()]
+    for section, key in relative:
+        section[key] = str(folder / section[key])
+    return yaml.safe_dump(config) if relative else text
 
 
 def _entry(config: Mapping[str, Any], kind: str, name: str | None) -> Mapping[str, Any]:
