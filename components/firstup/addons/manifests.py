@@ -8,8 +8,9 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BeforeValidator
 
+from firstup.kube import manifest_yaml
 from firstup.kube.images import Image
-from firstup.kube.objects import WORKLOAD_KINDS, Object, Ref
+from firstup.kube.objects import CUSTOM_WAVE, WORKLOAD_KINDS, Object, Ref, wave
 from firstup.spec import Invalid
 from firstup.spec.concealed import MaybeSecret, revealed, suspected
 
@@ -17,14 +18,8 @@ _CLUSTER_SCOPED = {
     *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass", "Namespace", "Node"),
     *("PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass", "VolumeSnapshotClass"),
 }
-
-
-class _Loader(yaml.SafeLoader):
-    """Keeps dates and a bare `=` as text, as kubectl does."""
-
-
-for _tag in ("timestamp", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _loader, node: node.value)
+# Istio's injector puts its own image in, if the text is exactly this.
+_PLACEHOLDER_IMAGE = "auto"
 
 
 def _read_all(given: Any) -> list[Object]:
@@ -34,7 +29,8 @@ def _read_all(given: Any) -> list[Object]:
             for item in _read(source):
                 if (ref := Ref.of(item)) in objects:
                     raise ValueError(f"holds {ref.title} a second time. Keep one.")
-                objects[ref] = _with_canonical_images(item)
+                # In a custom resource, `image` may be a pattern or a name of its controller's own.
+                objects[ref] = item if wave(ref.group, ref.kind) == CUSTOM_WAVE else _with_canonical_images(item)
         except ValueError as error:
             raise Invalid(str(error), index) from None
     if not objects:
@@ -62,7 +58,7 @@ def _read(source: Any) -> Iterator[Object]:
 
 def _parse(text: str | bytes, origin: str) -> Iterator[Object]:
     try:
-        documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
+        documents = [document for document in manifest_yaml.documents(text) if document is not None]
     except yaml.YAMLError as error:
         # PyYAML's own message quotes the line, which may be a Secret's.
         mark = getattr(error, "problem_mark", None)
@@ -104,7 +100,8 @@ def _with_canonical_images(value: Any, key: str = "") -> Any:
     if not isinstance(value, Mapping):
         return value
     copy = {name: _with_canonical_images(item, name) for name, item in value.items()}
-    if key in ("containers", "initContainers") and isinstance(image := copy.get("image"), str):
+    image = copy.get("image") if key in ("containers", "initContainers") else None
+    if isinstance(image, str) and image != _PLACEHOLDER_IMAGE:
         try:
             canonical = str(Image.parse(image))
         except ValueError as error:
