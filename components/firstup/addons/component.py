@@ -5,11 +5,11 @@ from typing import Any
 
 import pulumi
 
-from firstup.addons import hand_over, install, readiness
+from firstup.addons import custom_resources, hand_over, install, readiness
 from firstup.addons.args import AddonArgs, ReadyArgs
 from firstup.addons.catalog import Offer
 from firstup.addons.custody import Custody
-from firstup.addons.objects import Objects, split_custom
+from firstup.addons.objects import Objects
 from firstup.addons.plan import Step
 from firstup.addons.recipe import Recipe, resolve
 from firstup.addons.site import Job, Made, Site
@@ -122,7 +122,7 @@ class Addon(pulumi.ComponentResource):
         else:
             objects = recipe.objects
             if recipe.phase == "after-nodes":
-                objects, self._custom_resources = split_custom(objects)
+                objects, self._custom_resources = custom_resources.split(objects)
             made = self._objects.install(objects, wait_for) if objects else Made(wait_for)
         self.installed, self._triggers = list(made.resources), made.triggers
 

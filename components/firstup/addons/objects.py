@@ -17,11 +17,16 @@ from firstup.edges import Later, Resources, child_of
 from firstup.errors import ConfigError, GateError
 from firstup.gates.objects import CrdGate
 from firstup.gates.resource import Gate
-from firstup.kube.objects import CUSTOM_WAVE, WORKLOAD_KINDS, Address, Object, Ref, group_of, wave, with_integers
+from firstup.kube.objects import WORKLOAD_KINDS, Address, Object, Ref, group_of, wave, with_integers
 from firstup.spec import Invalid
 
 # Deleting these would take everyone's objects in them along.
 _NEVER_REMOVED = ("Namespace", "CustomResourceDefinition")
+# Beside workloads, the provider waits for these until a controller has acted on them.
+_AWAITED_KINDS = (
+    *("Ingress", "Job", "PersistentVolume", "PersistentVolumeClaim", "Pod"),
+    *("ReplicationController", "ResourceQuota", "Service"),
+)
 
 
 class Objects:
@@ -77,8 +82,8 @@ class Objects:
             # `kubectl apply` leaves a copy of the object in an annotation, and a controller may quote it.
             opts.additional_secret_outputs = ["metadata", "status"]
         added = {marks.CREATED_AS: ownership.created_as} if ownership.created_as else {}
-        if kind in WORKLOAD_KINDS or (kind == "Service" and self._job.recipe.phase == "before-nodes"):
-            added["pulumi.com/skipAwait"] = "true"  # The add-on's gates wait instead, after the nodes.
+        if self._skips_await(kind):
+            added["pulumi.com/skipAwait"] = "true"
         if added:
             annotations = pulumi.Output.from_input(item["metadata"].get("annotations") or {})
             merged = annotations.apply(lambda own: {**own, **added})
@@ -86,11 +91,19 @@ class Objects:
         if not ownership.is_ours:
             opts.retain_on_delete = True
         if timeout := self._job.timeout:
-            opts.custom_timeouts = pulumi.CustomTimeouts(delete=f"{timeout.total_seconds():.0f}s")
+            deadline = f"{timeout.total_seconds():.0f}s"
+            opts.custom_timeouts = pulumi.CustomTimeouts(create=deadline, update=deadline, delete=deadline)
         opts.aliases = list(ownership.aliases)
         if kind == "PersistentVolumeClaim":
             opts.ignore_changes = [f"spec.{key}" for key in CLAIM_FIELDS] if ownership.exists else None
         return pulumi.CustomResource(address.token, resource_name(self._job, address.ref), _with_secrets(item), opts)
+
+    def _skips_await(self, kind: str) -> bool:
+        recipe = self._job.recipe
+        if kind in _AWAITED_KINDS and not recipe.is_awaited:
+            return True
+        # The add-on's gates wait instead, after the nodes.
+        return kind in WORKLOAD_KINDS or (kind == "Service" and recipe.phase == "before-nodes")
 
     @functools.cached_property
     def _ownerships(self) -> asyncio.Future[dict[Address, Ownership]]:
@@ -122,12 +135,6 @@ class Objects:
 
 def resource_name(job: Job, ref: Ref) -> str:
     return "-".join(filter(None, [job.name, ref.kind.lower(), ref.namespace, ref.name]))
-
-
-def split_custom(objects: Sequence[Object]) -> tuple[list[Object], list[Object]]:
-    """Built-in objects, and custom resources: the latter may need a webhook that the former run."""
-    custom = [item for item in objects if _wave(item) == CUSTOM_WAVE]
-    return [item for item in objects if _wave(item) != CUSTOM_WAVE], custom
 
 
 def _with_secrets(item: Object) -> dict[str, Any]:
