@@ -29,7 +29,7 @@ class ChartArgs(Args):
     name: Input[Word] | None = None
     """By default the add-on's name."""
     repository: Input[Word] | None = None
-    """The URL of the chart repository."""
+    """The URL of the chart repository, or the `oci://` address that `name` is added to."""
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -79,7 +79,7 @@ class IdentityArgs(Switch):
     mode: Annotated[Literal["pod-identity", "irsa"], AnyCase] | None = None
     """Pod identity by default; IRSA on Fargate."""
     service_account: ObjectName | None = None
-    """By default the well-known one, or the add-on's name."""
+    """By default the one that `values` name, the well-known one, or the add-on's name."""
     role_arn: Input[RoleArn] | None = None
     """An existing role, in place of a new one."""
     policies: Policies | None = None
@@ -105,7 +105,7 @@ class AddonArgs(Args):
     manifests: Manifests | None = None
     """Objects, YAML text, files or patterns like `crds/*.yaml`."""
     version: Input[Version] | None = None
-    """Of the chart or the managed add-on. By default the built-in pin at the time of the install, or AWS's default."""
+    """Of the chart or the managed add-on. By default a chart stays as it was installed, and AWS picks the other."""
     namespace: ObjectName | None = None
     """By default the well-known one; else a chart's own name, or `default` for manifests."""
     values: Input[dict[str, Any]] | None = None
@@ -129,7 +129,7 @@ class AddonArgs(Args):
     ready: list[ReadyArgs] | None = None
     """What to wait for, in place of the well-known list or the manifests' workloads."""
     timeout: Duration | None = None
-    """The deadline of its gates, of Helm, and of deleting its objects."""
+    """The deadline of its gates, of Helm, and of each of its objects."""
 
     owner: Annotated[Owner, AnyCase] | None = None
     """By default the cluster's `addon_owner`."""

@@ -8,6 +8,9 @@ from firstup.addons.args import Phase, Role
 
 Data = Mapping[str, Any]
 
+CRITICAL_ADDONS = {"key": "CriticalAddonsOnly", "operator": "Exists"}
+EVERY_TAINT = {"operator": "Exists"}
+
 
 @dataclass(frozen=True)
 class Known:
@@ -19,6 +22,12 @@ class Known:
     version: str | None = None
     """What a new install gets. One that exists keeps the version that it has."""
     values: Data = field(default_factory=dict)
+    values_yield_to: str | None = None
+    """A key of the user's values that does what `values` do. The chart refuses both together."""
+    service_account: str | None = None
+    """The one that its pods run as, where that is not its name."""
+    takes_full_name: bool = False
+    """Its workloads and service account follow `nameOverride` and `fullnameOverride`, as in Helm's own template."""
     pod_settings: tuple[str, ...] = ("",)
     """The keys of `values` under which `tolerations` and `nodeSelector` go; "" is the top."""
     tolerations: tuple[Data, ...] = ()
@@ -53,6 +62,7 @@ def _sample(api_version: str, kind: str, spec: Data) -> Data:
 CHARTS: Mapping[str, Known] = {
     "aws-load-balancer-controller": Known(
         provides="balancers",
+        takes_full_name=True,
         repository="https://aws.github.io/eks-charts",
         version="3.5.0",
         ready=(
@@ -67,6 +77,8 @@ CHARTS: Mapping[str, Known] = {
         repository="https://charts.jetstack.io",
         version="v1.21.1",
         values={"crds": {"enabled": True}},
+        values_yield_to="installCRDs",
+        takes_full_name=True,
         pod_settings=("", "webhook", "cainjector", "startupapicheck"),
         ready=(
             {"deployment": "cert-manager"},
@@ -80,18 +92,21 @@ CHARTS: Mapping[str, Known] = {
         provides="cni",
         repository="https://helm.cilium.io",
         version="1.20.0",
+        tolerations=(EVERY_TAINT,),
         ready=({"daemon_set": "cilium"},),
     ),
     "external-dns": Known(
         namespace="external-dns",
         repository="https://kubernetes-sigs.github.io/external-dns",
         version="1.21.1",
+        takes_full_name=True,
         ready=({"deployment": "external-dns"},),
         serves_teardown=True,
     ),
     "metrics-server": Known(
         repository="https://kubernetes-sigs.github.io/metrics-server",
         version="3.13.1",
+        takes_full_name=True,
         ready=({"deployment": "metrics-server"},),
     ),
 }
@@ -99,6 +114,6 @@ CHARTS: Mapping[str, Known] = {
 # Known by their part in the order only: the user says where they come from.
 ROLES_ONLY: Mapping[str, Known] = {
     "coredns": Known(provides="dns", ready=({"deployment": "coredns"},), serves_teardown=True),
-    "karpenter": Known(ready=({"deployment": "karpenter"},), serves_teardown=True),
+    "karpenter": Known(ready=({"deployment": "karpenter"},), tolerations=(CRITICAL_ADDONS,), serves_teardown=True),
     "kube-proxy": Known(phase="before-nodes", provides="kube-proxy", ready=({"daemon_set": "kube-proxy"},)),
 }

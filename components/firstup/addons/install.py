@@ -9,6 +9,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from firstup.addons.catalog import CHARTS
+from firstup.addons.chart_source import source_of
 from firstup.addons.custody import Custody
 from firstup.addons.site import Job, Made, Site
 from firstup.edges import Later, Resources, before_the_end
@@ -18,28 +19,26 @@ from firstup.kube.objects import Address
 
 
 def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_for: Resources) -> Made:
-    recipe, chart = job.recipe, job.recipe.args.chart
-    is_by_address = chart is not None and chart.name is not None and chart.repository is None
-    repository = None if is_by_address else (chart.repository if chart else None) or recipe.known.repository
-    pin = None if is_by_address or recipe.args.version else recipe.known.version
-    version = recipe.args.version or pin
+    recipe, source = job.recipe, source_of(job.recipe)
+    version, pin = recipe.args.version or source.pin, source.pin
     opts = options(job, site, wait_for)
-    # A newer firstup must not move a running chart: that can skip versions, and Helm leaves some CRDs behind.
-    opts.ignore_changes = ["version"] if pin else None
+    # Neither a new pin nor a new release moves a running chart: that can skip versions, and Helm leaves CRDs behind.
+    opts.ignore_changes = ["version"] if pin or (source.is_remote and not version) else None
     if recipe.owner == "bootstrap":
         opts.retain_on_delete = True
     else:
         before_the_end(_refuse_unchecked_rename(custody))
-    if may_hold_secret([version, chart and chart.name, recipe.args.values]):
+    if may_hold_secret([version, source.chart, recipe.args.values]):
         opts.additional_secret_outputs = ["status", "resourceNames", "manifest"]  # These may repeat them.
     values = recipe.values({**site.chart_values(job), **identity.values})
     is_fully_gated = recipe.name in CHARTS and recipe.args.ready is None
     release = k8s.helm.v3.Release(
         job.name,
         name=recipe.name,
-        chart=(chart.name if chart else None) or recipe.name,
+        chart=source.chart,
         version=version,
-        repository_opts=None if repository is None else {"repo": repository},
+        repository_opts=None if source.repository is None else {"repo": source.repository},
+        description=source.digest and f"Chart content {source.digest}",
         namespace=recipe.namespace,
         create_namespace=True,
         values=values,
@@ -52,7 +51,7 @@ def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_f
     )
     if pin and recipe.owner == "firstup":
         release.version.apply(lambda installed: _mention_pin(job, installed, pin))
-    return Made([release], [release.id, fingerprint([version, values])])
+    return Made([release], [release.id, fingerprint([version, values, *filter(None, [source.digest])])])
 
 
 def seed_chart(

@@ -9,7 +9,7 @@ import pulumi
 
 from firstup.addons import manifests
 from firstup.addons.recipe import Recipe
-from firstup.kube.taints import Taint, Toleration, blocking, show
+from firstup.kube.taints import STARTUP_TAINT, Taint, Toleration, blocking, show
 from firstup.spec import Invalid
 from firstup.spec.concealed import revealed
 
@@ -49,13 +49,22 @@ def choose(recipe: Recipe, computes: Sequence[Compute]) -> Compute | None:
     if fit := [one for one in computes if not obstacles[one.name]]:
         # A Fargate profile claims the pods that it matches, whatever else could run them.
         return min(fit, key=lambda one: (one.selectors is None, bool(one.taints), one.is_spot, one.name))
-    if isinstance(recipe.args.values, pulumi.Output) and any(not one.is_empty for one in computes):
+    usable = [one for one in computes if not one.is_empty]
+    if usable and isinstance(recipe.args.values, pulumi.Output):
+        return None
+    if _may_tolerate_more(recipe) and any(one.selectors is None for one in usable):
         return None
     why = "; ".join(f"`{name}` {obstacle}" for name, obstacle in obstacles.items()) or "the cluster has none"
     fix = "Add a pool with at least one node"
     if any("taint" in str(obstacle) for obstacle in obstacles.values()):
         fix += " and no taint" + ("" if recipe.is_run_by_cloud else f", or `tolerations` under addons.{recipe.name}")
     raise Invalid(f"no pool can run {recipe.name}: {why}. {fix}.")
+
+
+def _may_tolerate_more(recipe: Recipe) -> bool:
+    """Whether its pods may have tolerations of their own, which cannot be seen from here."""
+    is_stated = recipe.args.tolerations or recipe.args.node_selector or recipe.stated("tolerations") is not None
+    return not (recipe.is_known or recipe.objects or is_stated)
 
 
 def _pods(recipe: Recipe) -> list[_Pod]:
@@ -70,9 +79,12 @@ def _pods(recipe: Recipe) -> list[_Pod]:
     if not isinstance(values, dict):
         values = {}
     settings = _plain(values.get(key), dict) if key else values
-    return [
-        _pod(recipe.namespace, recipe.known.pod_labels, {"tolerations": list(recipe.known.tolerations), **settings})
-    ]
+    labels = dict(recipe.known.pod_labels)
+    if recipe.form == "helm":
+        name = revealed(recipe.stated("nameOverride")) or recipe.name
+        labels |= {"app.kubernetes.io/name": name, "app.kubernetes.io/instance": recipe.name}
+    labels |= _plain(settings.get("podLabels"), dict)
+    return [_pod(recipe.namespace, labels, {"tolerations": list(recipe.known.tolerations), **settings})]
 
 
 def _pod(namespace: str, labels: Any, settings: Any) -> _Pod:
@@ -94,7 +106,8 @@ def _obstacle(compute: Compute, pod: _Pod) -> str | None:
             for namespace, labels in compute.selectors
         )
         return None if is_selected else f"does not select its pods in {pod.namespace}"
-    if untolerated := blocking(revealed(list(compute.taints)), pod.tolerations):
+    lasting = [taint for taint in revealed(list(compute.taints)) if not STARTUP_TAINT.search(str(taint["key"]))]
+    if untolerated := blocking(lasting, pod.tolerations):
         return f"has the taint {show(untolerated[0])}"
     for key, value in pod.node_selector.items():
         has = None if compute.labels is None else revealed(compute.labels.get(key, ""))

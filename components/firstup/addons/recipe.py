@@ -9,6 +9,7 @@ import pulumi
 from firstup.addons import manifests
 from firstup.addons.args import AddonArgs, Form, IdentityArgs, Owner, Phase, ReadyArgs, Role
 from firstup.addons.catalog import CHARTS, ROLES_ONLY, Data, Known, Offer
+from firstup.addons.identity import identity_for
 from firstup.kube.images import Image
 from firstup.kube.objects import Object
 from firstup.spec import Invalid, nearest
@@ -61,7 +62,7 @@ class Recipe:
         if self.args.ready is not None:
             return self.args.ready
         if self.form != "manifests":
-            return [ReadyArgs.model_validate(check) for check in self.known.ready]
+            return [ReadyArgs.model_validate(self._renamed(check)) for check in self.known.ready]
         return [
             ReadyArgs.for_workload(
                 item["kind"],
@@ -71,6 +72,26 @@ class Recipe:
             )
             for item in manifests.workloads_in(self.objects)
         ]
+
+    @property
+    def full_name(self) -> str:
+        """What a well-known chart calls its workloads and its service account."""
+        if self.form != "helm" or not self.known.takes_full_name:
+            return self.name
+        whole, part = (self.stated(key) for key in ("fullnameOverride", "nameOverride"))
+        name = f"{self.name}-{part}" if isinstance(part, str) and part not in self.name else self.name
+        return (whole if whole and isinstance(whole, str) else name)[:63].removesuffix("-")
+
+    def stated(self, *path: str) -> Any:
+        """What the user's values have there. None if they have nothing, or an Output on the way."""
+        found: Any = self.args.values
+        for key in path:
+            found = found.get(key) if isinstance(found, Mapping) else None
+        return found
+
+    def _renamed(self, check: Data) -> Data:
+        name = check.get("deployment")
+        return {"deployment": name.replace(self.name, self.full_name, 1)} if name else check
 
     @property
     def image(self) -> Image | None:
@@ -92,15 +113,21 @@ class Recipe:
             pod["tolerations"] = [*self.known.tolerations, *(one.as_kubernetes() for one in self.args.tolerations)]
         if self.args.node_selector:
             pod["nodeSelector"] = self.args.node_selector
-        layers = [self.known.values, from_cluster or {}]
+        layers = [from_cluster or {}]
+        if self.form == "helm" and self.known.takes_full_name and self.identity:
+            account = self.identity.service_account
+            layers += [{"serviceAccount": {"name": account}}] if account != self.full_name else []
         layers += [{key: pod} if key else pod for key in self.known.pod_settings if pod]
         if self.args.image and (image := self.image):
             tag = (image.tag or "latest") + (f"@{image.digest}" if image.digest else "")
             layers.append({"image": {"repository": image.repository, "tag": tag}})
+
+        def under(own: Data) -> dict[str, Any]:
+            defaults = {} if revealed(own.get(self.known.values_yield_to or "")) is True else self.known.values
+            return merged([defaults, *layers, own])
+
         own = self.args.values
-        if isinstance(own, pulumi.Output):
-            return own.apply(lambda resolved: merged([*layers, resolved]))
-        return merged([*layers, own or {}])
+        return own.apply(under) if isinstance(own, pulumi.Output) else under(own or {})
 
 
 def merged(layers: Sequence[Data]) -> dict[str, Any]:
@@ -135,9 +162,10 @@ def resolve(name: str, args: AddonArgs, offer: Offer, default_owner: Owner = "fi
         owner=owner,
         namespace=namespace or "kube-system",
         objects=manifests.in_namespace(args.manifests or [], namespace or "default"),
-        identity=_identity(name, args.identity, offer),
+        identity=None,
         is_run_by_cloud=is_run_by_cloud,
     )
+    recipe = replace(recipe, identity=identity_for(recipe, offer))
     _refuse_contradictions(recipe, offer)
     return recipe
 
@@ -157,21 +185,6 @@ def _form(name: str, args: AddonArgs, offer: Offer, owner: Owner) -> Form:
     if offer.managed is None and owner != "external":
         raise Invalid(f"unknown add-on. Give a `chart` or `manifests`, or use one of: {', '.join(CHARTS)}.")
     return "helm" if offer.managed is None else "managed"
-
-
-def _identity(name: str, given: IdentityArgs | None, offer: Offer) -> IdentityArgs | None:
-    if given and not given.enabled:
-        return None
-    if offer.identities is None and given:
-        raise Invalid("only EKS gives pods a cloud role. Remove it, and pass credentials in `values`.", "identity")
-    defaults = (offer.identities or {}).get(name)
-    if not (given or defaults):
-        return None
-    stated = {key: getattr(given, key) for key in given.model_fields_set} if given else {}
-    identity = IdentityArgs.model_validate({"service_account": (defaults or {}).get("service_account", name), **stated})
-    if not (defaults or identity.role_arn or identity.policies or identity.statements):
-        raise Invalid("grants nothing. Give `policies`, `statements` or `role_arn`.", "identity")
-    return identity
 
 
 def _refuse_contradictions(recipe: Recipe, offer: Offer) -> None:

@@ -3,34 +3,38 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from firstup.addons.catalog import ROLES_ONLY, Data, Known, Offer
+from firstup.addons.catalog import CRITICAL_ADDONS, EVERY_TAINT, ROLES_ONLY, Data, Known, Offer
 from firstup.eks import statements
 
 POD_IDENTITY_AGENT = "eks-pod-identity-agent"
 
-_CRITICAL = {"key": "CriticalAddonsOnly", "operator": "Exists"}
-
 MANAGED: Mapping[str, Known] = {
     # DaemonSets on the host's network: they need no node to be ACTIVE, and nodes need the first two to be Ready.
-    "vpc-cni": Known("before-nodes", "cni", ready=({"daemon_set": "aws-node"},)),
+    "vpc-cni": Known(
+        "before-nodes",
+        "cni",
+        ready=({"daemon_set": "aws-node"},),
+        service_account="aws-node",
+        tolerations=(EVERY_TAINT,),
+    ),
     "kube-proxy": ROLES_ONLY["kube-proxy"],
     POD_IDENTITY_AGENT: Known("before-nodes", ready=({"daemon_set": POD_IDENTITY_AGENT},)),
     # Deployments: DEGRADED, and slow to recover, if they start with no node.
     "coredns": replace(
         ROLES_ONLY["coredns"],
-        tolerations=(_CRITICAL, {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}),
+        tolerations=(CRITICAL_ADDONS, {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}),
         pod_labels={"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"},
     ),
     "aws-ebs-csi-driver": Known(
         ready=({"deployment": "ebs-csi-controller"},),
         pod_settings=("controller",),
-        tolerations=(_CRITICAL, {"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}),
+        tolerations=(CRITICAL_ADDONS, {"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}),
         makes_services=False,
     ),
     "aws-efs-csi-driver": Known(
         ready=({"deployment": "efs-csi-controller"},),
         pod_settings=("controller",),
-        tolerations=(_CRITICAL,),
+        tolerations=(CRITICAL_ADDONS,),
         makes_services=False,
     ),
     "metrics-server": Known(ready=({"deployment": "metrics-server"},)),

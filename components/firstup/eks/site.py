@@ -11,7 +11,7 @@ import pulumi_aws as aws
 from firstup.access import ClusterAccess
 from firstup.addons.catalog import Data
 from firstup.addons.custody import Custody
-from firstup.addons.site import Job, Made, Site
+from firstup.addons.site import Job, Made, Site, cilium_api_values
 from firstup.aws.identity import identity_of
 from firstup.edges import before_the_end, child_of
 from firstup.eks import catalog, kubeconfig, managed_addon, pod_roles
@@ -106,8 +106,8 @@ class EksSite(Site):
         return pulumi.Output.all(self.tags or {}, own or {}).apply(lambda both: {**both[0], **both[1]})
 
     def chart_values(self, job: Job) -> Data:
+        is_on_fargate = job.compute is not None and job.compute.selectors is not None
         if job.recipe.form == "managed":
-            is_on_fargate = job.compute is not None and job.compute.selectors is not None
             return {"computeType": "Fargate"} if is_on_fargate and job.recipe.name == "coredns" else {}
         name = self.cluster.name
         match job.recipe.name:
@@ -119,7 +119,13 @@ class EksSite(Site):
                 return {"provider": {"name": "aws"}, "txtOwnerId": name, "env": env}
             case "cilium":
                 # Pods get VPC addresses, so that the control plane can reach webhooks.
-                return {"eni": {"enabled": True}, "ipam": {"mode": "eni"}, "routingMode": "native"}
+                addresses = {"eni": {"enabled": True}, "ipam": {"mode": "eni"}, "routingMode": "native"}
+                return {**addresses, **cilium_api_values(job, self.cluster.endpoint)}
+            # Both charts listen on 10250, which on Fargate is the kubelet's.
+            case "cert-manager" if is_on_fargate:
+                return {"webhook": {"securePort": 10260}}
+            case "metrics-server" if is_on_fargate:
+                return {"containerPort": 10251}
         return {}
 
     def grant_identity(self, job: Job) -> Made:

@@ -1,10 +1,14 @@
 """Kubernetes' rule for which taints keep a pod off a node."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 Taint = Mapping[str, Any]
 Toleration = Mapping[str, Any]
+
+STARTUP_TAINT = re.compile(r"not-ready$|/uninitialized$|^(startup|ignore)-taint\.")
+"""The keys of taints that an agent on the node lifts once it runs. The policy pack has the same."""
 
 
 def blocking(taints: Iterable[Taint], tolerations: Iterable[Toleration]) -> list[Taint]:

@@ -8,7 +8,7 @@ import pulumi
 from firstup.addons.catalog import Data
 from firstup.addons.custody import Custody
 from firstup.addons.install import fingerprint
-from firstup.addons.site import Job, Made, Site
+from firstup.addons.site import Job, Made, Site, cilium_api_values
 from firstup.edges import child_of
 from firstup.kubeadm.bootstrap import Bootstrap
 
@@ -19,8 +19,10 @@ class KubeadmSite(Site):
     control_plane: Sequence[pulumi.Resource]
 
     def chart_values(self, job: Job) -> Data:
+        if job.recipe.name != "cilium":
+            return {}
         # Cilium's own pool of pod addresses is 10.0.0.0/8, where the hosts usually are.
-        return {"ipam": {"mode": "kubernetes"}} if job.recipe.name == "cilium" else {}
+        return {"ipam": {"mode": "kubernetes"}, **cilium_api_values(job, self.identifier)}
 
     def managed_version(self, job: Job) -> pulumi.Input[str]:
         image = job.recipe.image

@@ -1,7 +1,4 @@
-"""Edits that firstup still gets wrong, as strict expected failures beside the ones that it gets right.
-
-They share one run, which must itself succeed: a broken run is an error, never an expected failure.
-"""
+"""After an edit, the cluster follows the config and nothing else. The tests share one run."""
 
 import fcntl
 import json
@@ -17,10 +14,6 @@ from tests.support.sandbox import Sandbox, shipped_program
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, pytest.mark.long]
-
-
-def fault(reason):
-    return pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)
 
 
 def observed(tmp_path_factory, function, program):
@@ -88,12 +81,10 @@ def test_a_secret_that_kubectl_applied_is_not_plain_in_the_state(addons):
     assert "open-sesame" not in addons["state"]
 
 
-@fault("the plugin looks at a local chart's version alone")
 def test_an_edit_to_a_local_chart_is_applied(addons):
     assert addons["site"] == {"banner": "new"}
 
 
-@fault("the plugin takes the newest version on every run")
 def test_a_chart_without_a_version_stays_where_it_is(addons):
     assert "shop-1.1.0" in addons["charts"]
 
