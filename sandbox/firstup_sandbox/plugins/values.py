@@ -18,7 +18,9 @@ _UNKNOWNS = {
 
 
 def decode(struct: struct_pb2.Struct) -> Properties:
-    return dict(_plain(json_format.MessageToDict(struct)))
+    """A null stays only in a release's `values`, where it removes a default of the chart."""
+    given = json_format.MessageToDict(struct)
+    return {key: _plain(item, keeps_nulls=key == "values") for key, item in given.items() if item is not None}
 
 
 def encode(properties: Properties) -> struct_pb2.Struct:
@@ -71,13 +73,14 @@ def drifted(wanted: Any, live: Any) -> Any:
     return live
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, *, keeps_nulls: bool = False) -> Any:
     if isinstance(value, dict):
         if value.get(_SIGNATURE) == _SECRET:
-            return _plain(value["value"])
-        return {key: _plain(item) for key, item in value.items() if item is not None}
+            return _plain(value["value"], keeps_nulls=keeps_nulls)
+        kept = {key: item for key, item in value.items() if keeps_nulls or item is not None}
+        return {key: _plain(item, keeps_nulls=keeps_nulls) for key, item in kept.items()}
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [_plain(item, keeps_nulls=keeps_nulls) for item in value]
     if isinstance(value, str) and value in _UNKNOWNS:
         return UNKNOWN
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -77,6 +77,8 @@ class Objects(Handler):
         old, new, kind = call.old_inputs, call.inputs, call.inputs["kind"]
         mutable = _is_patch(call) or self._connection.is_on(f"enable{kind}Mutable")
         fixed = ("metadata.name", "metadata.namespace", *(() if mutable else _IMMUTABLE.get(kind, ())))
+        if "/" not in call.id:  # Its kind lives in no namespace, so the real plugin compares none.
+            old, new = _without_namespace(old), _without_namespace(new)
         paths = [path for path in fixed if (dig(old, path) or "default") != (dig(new, path) or "default")]
         same_name = not {"metadata.name", "metadata.namespace"} & set(paths)
         name_is_fixed = same_name and not annotation(old, "autonamed")
@@ -198,6 +200,13 @@ class Objects(Handler):
 
 def _is_patch(call: Call) -> bool:
     return call.type.endswith("Patch")
+
+
+def _without_namespace(manifest: Object) -> Object:
+    metadata = manifest.get("metadata")
+    if not isinstance(metadata, dict):
+        return manifest
+    return {**manifest, "metadata": {key: value for key, value in metadata.items() if key != "namespace"}}
 
 
 def _is_built_in(manifest: Object) -> bool:
