@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from firstup.errors import ConfigError, Problem
-from firstup.project import ZeroLed
+from firstup.project import YesOrNo, ZeroLed
 from firstup.spec.limits import Path, leaves, with_leaves
 from firstup.spec.messages import QUOTE_IT, dotted
 from firstup.spec.spelling import squeezed
@@ -14,13 +14,14 @@ from firstup.spec.values import ACCOUNT_NUMBERS
 _GO_TIME = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d(?:\.\d+)? [-+]\d{4}) \S+")
 _MIDNIGHT = "00:00:00 +0000"
 _UNTYPED_KEYS = {"values", "manifests", "statements", "patches", "webhook"}
+_TWO_MEANINGS = "is text to Pulumi, and a boolean to Helm and kubectl. Write true or false, or put it in quotes."
 _SHORT_ACCOUNT_NUMBERS = range(10**6, ACCOUNT_NUMBERS.start)
 
 
 def as_written(description: Mapping[str, Any], stored: Any, where: str) -> dict[str, Any]:
-    """With dates and account numbers as text. Refuses what cannot be restored. `stored` is from the stack's file."""
+    """With dates, account numbers and nulls restored. Refuses what cannot be. `stored` is from the stack's file."""
     in_file = dict(leaves(stored))
-    restored: dict[Path, str] = {}
+    restored: dict[Path, str | None] = {}
     problems = []
     for path, value in leaves(description):
         time = _GO_TIME.fullmatch(value) if isinstance(value, str) else None
@@ -35,6 +36,10 @@ def as_written(description: Mapping[str, Any], stored: Any, where: str) -> dict[
             restored[path] = str(value)
         elif type(value) in (int, float) and (cause := _how_changed(path, value, in_file.get(path))):
             problems.append(Problem(where + dotted(path), cause))
+        elif _is_for_helm_or_kubectl(path) and value == "" and in_file.get(path, "") is None:
+            restored[path] = None
+        elif _is_for_helm_or_kubectl(path) and isinstance(in_file.get(path), YesOrNo):
+            problems.append(Problem(where + dotted(path), _TWO_MEANINGS))
     if problems:
         raise ConfigError(problems)
     return dict(with_leaves(description, restored))
@@ -54,6 +59,11 @@ def _how_changed(path: Path, number: float, written: Any) -> str | None:
     if keys[-1].endswith(("tag", "version")) and float in (type(number), type(written)):
         return f"is a version, but YAML has read it as a number. {QUOTE_IT}"
     return None
+
+
+def _is_for_helm_or_kubectl(path: Path) -> bool:
+    keys = _keys(path)
+    return len(keys) > 3 and keys[0] == "addons" and keys[2] in ("values", "manifests")
 
 
 def _names_an_account(path: Path) -> bool:

@@ -27,6 +27,10 @@ class ZeroLed(str):
     """Digits with a leading zero and no quotes, which Pulumi reads as another number."""
 
 
+class YesOrNo(str):
+    """A word like `no` or `on` without quotes: text to Pulumi, and true or false to Helm and kubectl."""
+
+
 class _Loader(yaml.SafeLoader):
     """Reads scalars as Pulumi does, by YAML 1.2: `no` and `1:30` are text. So are keys and dates, here."""
 
@@ -39,6 +43,7 @@ class _Loader(yaml.SafeLoader):
 
 for _tag, _pattern in {
     "!zero-led": r"0[0-9]+",
+    "!yes-or-no": "y|Y|yes|Yes|YES|n|N|no|No|NO|on|On|ON|off|Off|OFF",
     "tag:yaml.org,2002:bool": "true|True|TRUE|false|False|FALSE",
     "tag:yaml.org,2002:null": "~|null|Null|NULL|",
     "tag:yaml.org,2002:merge": "<<",
@@ -47,6 +52,7 @@ for _tag, _pattern in {
 }.items():
     _Loader.add_implicit_resolver(_tag, re.compile(f"(?:{_pattern})$"), None)
 _Loader.add_constructor("!zero-led", lambda _loader, node: ZeroLed(node.value))
+_Loader.add_constructor("!yes-or-no", lambda _loader, node: YesOrNo(node.value))
 
 
 @dataclass(frozen=True)

@@ -183,6 +183,24 @@ def test_a_leading_zero_that_changes_a_number_is_refused(tmp_path, key, written,
         assert read(description)[1].addons["app"].values[key] == arrives
 
 
+def values_after_writing(folder, written, arrives):
+    stored = f"config: {{'firstup:cluster': {{addons: {{app: {{values: {{deep: [{{key: {written}}}]}}}}}}}}}}"
+    (folder / "Pulumi.dev.yaml").write_text(stored)
+    return read(changed("kapsule", {"addons.app.values.deep": [{"key": arrives}]}))[1].addons["app"].values["deep"][0]
+
+
+@pytest.mark.parametrize("word", ["no", "Off", "YES", "y"])
+def test_a_word_that_helm_takes_for_a_boolean_needs_quotes(tmp_path, word):
+    assert values_after_writing(tmp_path, f"'{word}'", word) == {"key": word}
+    with pytest.raises(firstup.ConfigError, match=r"values\.deep\[0\]\.key: is text to Pulumi, and a boolean to Helm"):
+        values_after_writing(tmp_path, word, word)
+
+
+@pytest.mark.parametrize(("written", "meant"), [("null", None), ("~", None), ("''", "")])
+def test_a_null_in_values_that_arrives_as_empty_text_is_null_again(tmp_path, written, meant):
+    assert values_after_writing(tmp_path, written, "") == {"key": meant}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_stack_file_is_read_as_the_engine_reads_it(tmp_path, encoding):
     file = tmp_path / "Pulumi.dev.yaml"
