@@ -10,6 +10,8 @@ from firstup.gates.loop import CLOUD_API, DNS, KUBERNETES, Pace
 
 _PROBES = "firstup.gates.probes"
 _KUBEADM = "firstup.kubeadm.probes"
+# The provider's preview sends new objects to the cluster as dry runs, and so to its webhooks.
+_DEAD_WEBHOOK = "If a webhook that is down fails the preview, add `--skip-preview`."
 _STAND_BY = f"{_PROBES}.guard:stand_by"
 
 
@@ -34,15 +36,17 @@ class Kind:
     """A key of the condition. When its value changes a new gate is made, and the old one is deleted after it."""
     resumed_by: str = "destroy"
     """The Pulumi command that a failed `on_delete` says to run again."""
+    hint: str = ""
+    """A last line for the error when the gate does not pass."""
 
 
 KINDS = {
     "api": Kind(on_up=f"{_PROBES}.api:probe"),
     "nodes": Kind(on_up=f"{_PROBES}.nodes:probe"),
-    "workload": Kind(on_up=f"{_PROBES}.workload:probe"),
+    "workload": Kind(on_up=f"{_PROBES}.workload:probe", hint=_DEAD_WEBHOOK),
     "crd": Kind(on_up=f"{_PROBES}.objects:probe_crd"),
     "condition": Kind(on_up=f"{_PROBES}.objects:probe_condition"),
-    "webhook": Kind(on_up=f"{_PROBES}.webhook:probe"),
+    "webhook": Kind(on_up=f"{_PROBES}.webhook:probe", hint=_DEAD_WEBHOOK),
     "pod-identity": Kind(on_up=f"{_PROBES}.pod_identity:probe"),
     "imports": Kind(on_up=f"{_PROBES}.imports:probe", once=True),
     "version": Kind(on_change="firstup.gates.status.versions:refusal"),
@@ -110,6 +114,7 @@ KINDS = {
         replaced_by="pool",
         resumed_by="up",
     ),
+    "join": Kind(),
     "protection": Kind(),
     "teardown": Kind(CLOUD_API, on_up=f"{_PROBES}.teardown_record:claim", on_delete=f"{_PROBES}.teardown:probe"),
     "teardown-record": Kind(on_up=f"{_PROBES}.teardown_record:arm", on_delete=f"{_PROBES}.teardown_record:disarm"),

@@ -114,7 +114,8 @@ def _run(probe: str, props: Props, command: str, previous: Props | None = None) 
             clock=Clock(host.cancelled),
         )
     if not isinstance(outcome.last, Ready):
-        _fail(outcome.explain(name, command))
+        hint = "" if outcome.was_cancelled else _kind(props).hint
+        _fail(f"{outcome.explain(name, command)}\n{hint}".rstrip())
     host.show(row, outcome.last.seen)
     return outcome.last
 
