@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.addons.custom_kinds import CLUSTER, CLUSTER_RULE, CRDS
 from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD, config_map, deployment
 from tests.support.charts import write_chart
 from tests.support.processes import aws
@@ -12,7 +13,7 @@ pytestmark = [pytest.mark.engine, pytest.mark.long]
 
 
 def everything(stack):
-    found = stack.get("pods,deployments,daemonsets,configmaps", "--all-namespaces")["items"]
+    found = stack.get("pods,deployments,daemonsets,configmaps,clusters,clusterrules", "--all-namespaces")["items"]
     return {(item["kind"], item["metadata"]["name"], item["metadata"]["uid"]) for item in found}
 
 
@@ -28,6 +29,7 @@ def upgrade(old_release):
         "given-chart": chart,
         "dropped": {"manifests": [deployment("dropped")]},
         "dropped-chart": chart,
+        "data": {"namespace": "kube-public", "manifests": [*CRDS, CLUSTER_RULE, CLUSTER]},
     }
     stack = Stack()
     stack.describe({**SMALL, "addons": addons})
@@ -36,6 +38,10 @@ def upgrade(old_release):
     assert [one.get("retainOnDelete") for one in releases] == [True] * 4, "as only 0.1.0 stores them"
     stack.kubectl("wait", "deployments", "--all", "--all-namespaces", "--for=condition=Available", "--timeout=120s")
     before = everything(stack)
+
+    said = " ".join(stack.preview(ok=False).split())
+    assert "Cluster orders is in the namespace default, and would be made anew in kube-public" in said
+    addons["data"]["manifests"][-1] = CLUSTER | {"metadata": {"name": "orders", "namespace": "default"}}
 
     del addons["dropped"], addons["dropped-chart"]
     addons["other"]["manifests"].append(addons["kept"]["manifests"].pop())
@@ -53,7 +59,7 @@ def upgrade(old_release):
     stack.up()
     gone = {name for kind, name, _ in before - everything(stack) if kind != "Pod"}
     # What moved in the first `up` had no mark yet, so its new add-on found it in place and retains it.
-    assert gone == {"kept", "other", "kept-chart"}, gone
+    assert gone == {"kept", "other", "kept-chart", "strict"}, gone
     stack.destroy()
 
 

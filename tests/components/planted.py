@@ -93,7 +93,12 @@ def _shared(n, **addons):
     sample = {"apiVersion": "a.test/v1", "kind": "Db", "metadata": {"name": "db"}, "spec": {"pass": word(n, "spec")}}
     subject = {"api_version": "a.test/v1", "kind": "Db", "type": "Ready"}
     chart = {
-        "chart": {"name": word(n, "chart"), "repository": S(f"https://me:zq{n}password@charts.example.com")},
+        "chart": {
+            "name": word(n, "chart"),
+            "repository": S(f"https://me:zq{n}password@charts.example.com"),
+            "username": word(n, "user"),
+            "password": word(n, "phrase"),
+        },
         "version": S(f"2.{n}7.0"),
         "values": {"deep": [{"token": word(n, "value")}]},
         "ready": [

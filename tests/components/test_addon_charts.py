@@ -1,5 +1,6 @@
 """What Helm is sent for a chart, and what firstup concludes from its values."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -144,3 +145,63 @@ def test_a_startup_taint_keeps_no_addon_off_a_pool_here_or_in_the_pack(eks):
     graph = eks(node_pools={"a": {"taints": ["efs.csi.aws.com/agent-not-ready:NoExecute"]}})
     assert graph.waits("Addon:shop-coredns", "shop-a-nodes")
     assert STARTUP_TAINT == pools._STARTUP_TAINT
+
+
+def test_cert_managers_gates_take_the_place_of_its_hook(eks):
+    sent = release(eks, "cert-manager", {"values": {"installCRDs": True}}).inputs["values"]
+    assert sent["startupapicheck"] == {"enabled": False}
+
+
+def test_a_release_may_have_its_own_name_and_gates_follow_it(eks):
+    graph = eks(addons={"cert-manager": {"release_name": "certs"}})
+    assert graph["Release:shop-cert-manager"].inputs["name"] == "certs"
+    assert graph["Gate:shop-cert-manager"].inputs["condition"]["name"] == "certs-cert-manager"
+    assert graph["shop-cert-manager-custody"].inputs["condition"]["holds"] == ["v3/helm.sh/Release/cert-manager/certs"]
+
+
+def test_values_files_lie_under_values_in_their_order(eks):
+    Path("all.yaml").write_bytes(b"\xef\xbb\xbfpublic: no\r\nlimits: {cpu: 1, memory: 1Gi}\r\nzones: [a, b]\r\n")
+    Path("empty.yaml").write_text("# Nothing yet\n")
+    Path("own.yaml").write_text("limits: {cpu: 2}\nzones: [c]\nserviceAccount: {name: own}\n")
+    addon = {"values_files": ["all.yaml", "empty.yaml", "own.yaml"], "values": {"limits": {"memory": "2Gi"}}}
+    graph = eks(addons={"app": REMOTE | addon | {"identity": READ_ONLY}})
+    sent = graph["Release:shop-app"].inputs["values"]
+    assert (sent["public"], sent["limits"], sent["zones"]) == (False, {"cpu": 2, "memory": "2Gi"}, ["c"])
+    assert graph["PodIdentityAssociation:shop-app"].inputs["serviceAccount"] == "own"
+
+
+def test_a_plain_password_is_sent_as_a_secret(eks):
+    sent = release(eks, "app", {"chart": {"name": "oci://charts.example.com/app", "username": "me", "password": "pw"}})
+    assert sent.inputs["repositoryOpts"] == {"username": "me", "password": "pw"}
+    assert "repositoryOpts" in sent.secret_inputs
+
+
+@pytest.mark.parametrize(
+    ("addon", "words"),
+    [
+        ({"values_files": ["absent.yaml"]}, r"values_files\[0\]: cannot be read: No such file"),
+        ({"values_files": ["list.yaml"]}, r"values_files\[0\]: list.yaml must hold `key: value` lines"),
+        ({"release_name": "a" * 54}, "release_name: names a Helm release"),
+        ({"release_name": "twin", "namespace": "twin"}, "twin: is the same Helm release as `app`"),
+        ({"chart": {"username": "me"}}, "chart.password: is required"),
+    ],
+)
+def test_what_helm_could_not_take_is_refused(eks, addon, words):
+    Path("list.yaml").write_text("- a\n")
+    with pytest.raises(ConfigError, match=words):
+        eks(addons={"app": REMOTE | addon, "twin": REMOTE})
+
+
+def test_cilium_gets_its_image_and_its_role_where_its_chart_reads_them(eks):
+    addon = {"image": "mirror.example.com/cilium:v1.20.1", "identity": {"mode": "irsa"}}
+    sent = release(eks, "cilium", addon).inputs["values"]
+    assert sent["image"] == {"override": addon["image"]}
+    assert "eks.amazonaws.com/role-arn" in sent["serviceAccounts"]["operator"]["annotations"]
+
+
+@pytest.mark.parametrize(("mode", "is_chained"), [("aws-cni", True), ("portmap", False)])
+def test_cilium_behind_the_vpc_cni_leaves_it_the_addresses(eks, mode, is_chained):
+    graph = eks(addons={"cilium": {"values": {"cni": {"chainingMode": mode}}}})
+    assert ("Addon:shop-vpc-cni" in graph) == is_chained
+    assert ("Role:shop-cilium" in graph) == ('"eni"' in json.dumps(graph["Release:shop-cilium"].inputs)) != is_chained
+    assert graph.waits("NodeGroup:shop-system", "Release:shop-cilium")

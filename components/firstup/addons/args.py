@@ -8,6 +8,7 @@ from firstup.addons.manifests import Manifests
 from firstup.aws.values import Policies, RoleArn
 from firstup.gates.objects import ConditionArgs, CrdName, Sample
 from firstup.kube.images import Image
+from firstup.kube.objects import Ref
 from firstup.spec import Args, Input, Invalid, Switch
 from firstup.spec.scheduling import LabelKey, LabelValue, TolerationArgs
 from firstup.spec.values import AnyCase, Duration, ObjectName, Version, Word, matching
@@ -30,10 +31,21 @@ class ChartArgs(Args):
     """By default the add-on's name."""
     repository: Input[Word] | None = None
     """The URL of the chart repository, or the `oci://` address that `name` is added to."""
+    username: Input[str] | None = None
+    """For a repository or a registry that asks for one."""
+    password: Input[str] | None = None
+    """Goes with `username`. It is encrypted in the state even if it is given as plain text."""
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
         return {"name": shorthand} if isinstance(shorthand, str) else shorthand
+
+    @model_validator(mode="after")
+    def _both_credentials(self) -> Self:
+        if (self.username is None) != (self.password is None):
+            missing = "password" if self.password is None else "username"
+            raise Invalid("is required, since Helm signs in only with a username and a password. Add it.", missing)
+        return self
 
 
 class ReadyArgs(Args):
@@ -64,6 +76,11 @@ class ReadyArgs(Args):
     def for_workload(cls, kind: str, name: str, namespace: str, *, allow_zero: bool) -> "ReadyArgs":
         key = next(key for key, known in _WORKLOAD_KEYS.items() if known == kind)
         return cls.model_validate({key: name, "namespace": namespace, "allow_zero": allow_zero})
+
+    @classmethod
+    def for_job(cls, job: Ref) -> "ReadyArgs":
+        subject = {"api_version": "batch/v1", "kind": "Job", "name": job.name, "namespace": job.namespace}
+        return cls.model_validate({"condition": {**subject, "type": "Complete"}})
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
@@ -102,6 +119,8 @@ class AddonArgs(Args):
     form: Annotated[Form, AnyCase] | None = None
     """By default what `chart`, `manifests` or the name implies; on EKS any other name is a managed add-on."""
     chart: ChartArgs | None = None
+    release_name: ObjectName | None = None
+    """The name of the Helm release. By default the add-on's."""
     manifests: Manifests | None = None
     """Objects, YAML text, files or patterns like `crds/*.yaml`."""
     version: Input[Version] | None = None
@@ -110,6 +129,8 @@ class AddonArgs(Args):
     """By default the well-known one; else a chart's own name, or `default` for manifests."""
     values: Input[dict[str, Any]] | None = None
     """Helm values, or a managed add-on's configuration."""
+    values_files: list[str] | None = None
+    """Files of values, as for `helm --values`. A later one wins over an earlier one, and `values` over all."""
     image: Annotated[str, AfterValidator(lambda text: str(Image.parse(text)))] | None = None
     """Sets a chart's `image.repository` and `image.tag`, in canonical form."""
     tolerations: list[TolerationArgs] | None = None

@@ -22,8 +22,8 @@ class Known:
     version: str | None = None
     """What a new install gets. One that exists keeps the version that it has."""
     values: Data = field(default_factory=dict)
-    values_yield_to: str | None = None
-    """A key of the user's values that does what `values` do. The chart refuses both together."""
+    values_yield_to: Mapping[str, str] = field(default_factory=dict)
+    """By a key of `values`, a key of the user's that does the same. The chart refuses both together."""
     service_account: str | None = None
     """The one that its pods run as, where that is not its name."""
     takes_full_name: bool = False
@@ -76,8 +76,9 @@ CHARTS: Mapping[str, Known] = {
         namespace="cert-manager",
         repository="https://charts.jetstack.io",
         version="v1.21.1",
-        values={"crds": {"enabled": True}},
-        values_yield_to="installCRDs",
+        # The start-up check is a hook, in which Helm would time out before the gates could say why.
+        values={"crds": {"enabled": True}, "startupapicheck": {"enabled": False}},
+        values_yield_to={"crds": "installCRDs"},
         takes_full_name=True,
         pod_settings=("", "webhook", "cainjector", "startupapicheck"),
         ready=(

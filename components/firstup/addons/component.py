@@ -15,6 +15,7 @@ from firstup.addons.recipe import Recipe, resolve
 from firstup.addons.site import Job, Made, Site
 from firstup.edges import child_of
 from firstup.errors import ConfigError
+from firstup.gates.join import joined
 from firstup.gates.resource import Gate
 from firstup.gates.version import VersionGate
 from firstup.kube.objects import Address, Object
@@ -88,17 +89,18 @@ class Addon(pulumi.ComponentResource):
         is_kept_up = job.recipe.owner == "firstup" or job.recipe.is_run_by_cloud
         triggers = [*site.triggers, *self._triggers] if is_kept_up else []
 
-        def gate(wanted: Callable[[ReadyArgs], object], wait_for: Sequence[pulumi.Resource]) -> None:
+        def gate(stage: str, wanted: Callable[[ReadyArgs], object], wait_for: Sequence[pulumi.Resource]) -> None:
             chosen = {name: check for name, check in checks.items() if wanted(check)}
-            self.gates += readiness.make_gates(job, site, chosen, triggers, wait_for)
+            before = joined(f"{job.name}-before-{stage}", self, wait_for, len(chosen))
+            self.gates += readiness.make_gates(job, site, chosen, triggers, before)
 
         # A stuck pod explains a silent webhook, and a condition may be on one of the add-on's own custom resources.
-        gate(lambda check: check.workload or check.crd, [*self.installed, *nodes])
-        gate(lambda check: check.webhook, [*self.ready, *nodes])
+        gate("pods", lambda check: check.workload or check.crd, [*self.installed, *nodes])
+        gate("webhooks", lambda check: check.webhook, [*self.ready, *nodes])
         if self._custom_resources:
             last = self._objects.install(self._custom_resources, self.ready, suffix="-last")
             self.installed += last.resources
-        gate(lambda check: check.condition, [*self.ready, *nodes])
+        gate("conditions", lambda check: check.condition, [*self.ready, *nodes])
 
     def _install(self, wait_for: list[pulumi.Resource]) -> None:
         job, site, recipe = self._job, self._site, self._job.recipe

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from firstup.addons import cilium
 from firstup.addons.args import IdentityArgs
 from firstup.addons.catalog import Offer
 from firstup.spec import Invalid
@@ -17,7 +18,7 @@ def identity_for(recipe: "Recipe", offer: Offer) -> IdentityArgs | None:
         return None
     if offer.identities is None and given:
         raise Invalid("only EKS gives pods a cloud role. Remove it, and pass credentials in `values`.", "identity")
-    defaults = (offer.identities or {}).get(name)
+    defaults = None if cilium.is_chained(recipe) and not given else (offer.identities or {}).get(name)
     if not (given or defaults):
         return None
     stated = {key: getattr(given, key) for key in given.model_fields_set} if given else {}

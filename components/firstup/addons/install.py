@@ -9,8 +9,9 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from firstup.addons.catalog import CHARTS
-from firstup.addons.chart_source import source_of
+from firstup.addons.chart_source import ChartSource, source_of
 from firstup.addons.custody import Custody
+from firstup.addons.recipe import Recipe
 from firstup.addons.site import Job, Made, Site
 from firstup.edges import Later, Resources, before_the_end
 from firstup.gates.resource import DEFAULT_TIMEOUT
@@ -34,10 +35,10 @@ def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_f
     is_fully_gated = recipe.name in CHARTS and recipe.args.ready is None
     release = k8s.helm.v3.Release(
         job.name,
-        name=recipe.name,
+        name=recipe.release_name,
         chart=source.chart,
         version=version,
-        repository_opts=None if source.repository is None else {"repo": source.repository},
+        repository_opts=_repository_opts(recipe, source),
         description=source.digest and f"Chart content {source.digest}",
         namespace=recipe.namespace,
         create_namespace=True,
@@ -52,6 +53,14 @@ def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_f
     if pin and recipe.owner == "firstup":
         release.version.apply(lambda installed: _mention_pin(job, installed, pin))
     return Made([release], [release.id, fingerprint([version, values, *filter(None, [source.digest])])])
+
+
+def _repository_opts(recipe: Recipe, source: ChartSource) -> Any:
+    given = recipe.args.chart
+    opts: dict[str, Any] = {} if source.repository is None else {"repo": source.repository}
+    if given and given.password is not None:
+        opts |= {"username": given.username, "password": pulumi.Output.secret(given.password)}
+    return opts or None
 
 
 def seed_chart(

@@ -9,15 +9,12 @@ import yaml
 from pydantic import BeforeValidator
 
 from firstup.kube import manifest_yaml
+from firstup.kube.fields import unknown_fields
 from firstup.kube.images import Image
 from firstup.kube.objects import CUSTOM_WAVE, WORKLOAD_KINDS, Object, Ref, wave
-from firstup.spec import Invalid
+from firstup.spec import Invalid, nearest
 from firstup.spec.concealed import MaybeSecret, revealed, suspected
 
-_CLUSTER_SCOPED = {
-    *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass", "Namespace", "Node"),
-    *("PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass", "VolumeSnapshotClass"),
-}
 # Istio's injector puts its own image in, if the text is exactly this.
 _PLACEHOLDER_IMAGE = "auto"
 
@@ -56,14 +53,18 @@ def _read(source: Any) -> Iterator[Object]:
         raise ValueError("must be a plain object, YAML text or a path. Single values in an object may be secret.")
 
 
-def _parse(text: str | bytes, origin: str) -> Iterator[Object]:
+def parse_yaml(text: str | bytes, origin: str) -> list[Any]:
+    """The documents that are not empty. Raises `ValueError`."""
     try:
-        documents = [document for document in manifest_yaml.documents(text) if document is not None]
+        return [document for document in manifest_yaml.documents(text) if document is not None]
     except yaml.YAMLError as error:
         # PyYAML's own message quotes the line, which may be a Secret's.
         mark = getattr(error, "problem_mark", None)
         raise ValueError(f"{origin} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Mend it.") from None
-    for document in documents:
+
+
+def _parse(text: str | bytes, origin: str) -> Iterator[Object]:
+    for document in parse_yaml(text, origin):
         yield from _objects_in(suspected(document) if isinstance(text, MaybeSecret) else document)
 
 
@@ -82,7 +83,17 @@ def _objects_in(document: Any) -> Iterator[Object]:
     item = {**fields, "apiVersion": str(fields["apiVersion"]), "kind": str(fields["kind"]), "metadata": metadata}
     if (item["apiVersion"], item["kind"]) == ("v1", "Secret"):
         _require_text_values(item)
+    _require_known_fields(item)
     yield item
+
+
+def _require_known_fields(item: Object) -> None:
+    named = [
+        field.path + (f" (did you mean `{meant}`?)" if (meant := nearest(field.name, field.known)) else "")
+        for field in unknown_fields(item)
+    ]
+    if named:
+        raise ValueError(f"{Ref.of(item).title} has no field {', nor '.join(named)}. Correct or remove it.")
 
 
 def _require_text_values(secret: Object) -> None:
@@ -110,25 +121,27 @@ def _with_canonical_images(value: Any, key: str = "") -> Any:
     return copy
 
 
-def in_namespace(objects: list[Object], namespace: str) -> list[Object]:
-    """Put objects that name no namespace into `namespace`, unless their kind lives in none."""
-    crds = [item.get("spec", {}) for item in objects if item["kind"] == "CustomResourceDefinition"]
-    cluster_scoped = _CLUSTER_SCOPED | {
-        revealed(crd["names"]["kind"]) for crd in crds if revealed(crd.get("scope")) == "Cluster"
-    }
-
-    def place(item: Object) -> Object:
-        kind = item["kind"]
-        lives_in_none = kind in cluster_scoped or kind.startswith(("Cluster", "Mutating", "Validating"))
-        if lives_in_none or item["metadata"].get("namespace"):
-            return item
-        return {**item, "metadata": {**item["metadata"], "namespace": namespace}}
-
-    return [place(item) for item in objects]
-
-
 def workloads_in(objects: list[Object]) -> list[Object]:
     return [item for item in objects if item["kind"] in WORKLOAD_KINDS and item["apiVersion"] == "apps/v1"]
+
+
+def lasting_jobs_in(objects: list[Object]) -> list[Object]:
+    """Those that are still there to be looked at once they have run."""
+    jobs = [item for item in objects if (item["apiVersion"], item["kind"]) == ("batch/v1", "Job")]
+    return [
+        job for job in jobs if isinstance(spec := job.get("spec"), Mapping) and "ttlSecondsAfterFinished" not in spec
+    ]
+
+
+def is_autoscaled(workload: Object, objects: list[Object]) -> bool:
+    """Whether a HorizontalPodAutoscaler, or a ScaledObject of KEDA, among `objects` sets its replicas."""
+    scalers = revealed([item for item in objects if item["kind"] in ("HorizontalPodAutoscaler", "ScaledObject")])
+    ref = Ref.of(workload)
+    return any(
+        (target.get("kind", "Deployment"), Ref.of(scaler).namespace, target.get("name")) == ref[1:]
+        for scaler in scalers
+        if isinstance(spec := scaler.get("spec"), Mapping) and isinstance(target := spec.get("scaleTargetRef"), Mapping)
+    )
 
 
 def pod_template(workload: Object) -> Object:

@@ -8,13 +8,14 @@ from typing import Any
 
 import pulumi
 
-from firstup.addons import lookup, marks
+from firstup.addons import lookup, manifests, marks, scope
 from firstup.addons.custody import Custody
 from firstup.addons.install import fingerprint, may_hold_secret, options
 from firstup.addons.ownership import CLAIM_FIELDS, Claimant, Ownership, refuse_lossy_change
 from firstup.addons.site import Job, Made, Site
 from firstup.edges import Later, Resources, child_of
 from firstup.errors import ConfigError, GateError
+from firstup.gates.join import joined
 from firstup.gates.objects import CrdGate
 from firstup.gates.resource import Gate
 from firstup.kube.objects import WORKLOAD_KINDS, Address, Object, Ref, group_of, wave, with_integers
@@ -42,14 +43,16 @@ class Objects:
                 f"{job.name}-install{suffix}",
                 kind="apply-once",
                 condition={"cluster": site.identifier},
-                access=site.access.carrying(objects=ordered),
+                access=site.access.carrying(objects=[scope.sent_to(item, job.recipe.namespace) for item in ordered]),
                 timeout=job.timeout,
                 opts=child_of(job.parent, *wait_for),
             )
             return Made([once])
         made: list[pulumi.Resource] = []
-        for _, items in itertools.groupby(ordered, key=_wave):
-            wait_for = [self._declare(item, wait_for) for item in items]
+        for number, group in itertools.groupby(ordered, key=_wave):
+            items = list(group)
+            before = joined(f"{job.name}-wave-{number}{suffix}", job.parent, wait_for, len(items))
+            wait_for = [self._declare(item, before) for item in items]
             made += wait_for
         return Made(made, [fingerprint([_with_secrets(item) for item in ordered])])
 
@@ -77,7 +80,8 @@ class Objects:
         return resource
 
     def _register(self, item: Object, ownership: Ownership, opts: pulumi.ResourceOptions) -> pulumi.CustomResource:
-        address, kind = Address.of(item), item["kind"]
+        address, kind, recipe = Address.of(item), item["kind"], self._job.recipe
+        item = scope.sent_to(item, recipe.namespace)
         if kind == "Secret" or may_hold_secret(item):
             # `kubectl apply` leaves a copy of the object in an annotation, and a controller may quote it.
             opts.additional_secret_outputs = ["metadata", "status"]
@@ -96,14 +100,15 @@ class Objects:
         opts.aliases = list(ownership.aliases)
         if kind == "PersistentVolumeClaim":
             opts.ignore_changes = [f"spec.{key}" for key in CLAIM_FIELDS] if ownership.exists else None
+        elif kind in WORKLOAD_KINDS and manifests.is_autoscaled(item, recipe.objects):
+            opts.ignore_changes = ["spec.replicas"]
         return pulumi.CustomResource(address.token, resource_name(self._job, address.ref), _with_secrets(item), opts)
 
     def _skips_await(self, kind: str) -> bool:
         recipe = self._job.recipe
-        if kind in _AWAITED_KINDS and not recipe.is_awaited:
-            return True
-        # The add-on's gates wait instead, after the nodes.
-        return kind in WORKLOAD_KINDS or (kind == "Service" and recipe.phase == "before-nodes")
+        is_in_vain = recipe.phase == "before-nodes" or not recipe.is_awaited
+        # For workloads, the add-on's gates wait instead.
+        return kind in WORKLOAD_KINDS or (kind in _AWAITED_KINDS and is_in_vain)
 
     @functools.cached_property
     def _ownerships(self) -> asyncio.Future[dict[Address, Ownership]]:
@@ -116,7 +121,9 @@ class Objects:
         claimant = Claimant(
             record["providers"], record["unmarked"], self._site.declared, custody.name, custody.takes_over
         )
-        live, judged = await custody.ask(lambda client: lookup.find_all(client, items)) or {}, {}
+        namespace = job.recipe.namespace
+        live, judged = await custody.ask(lambda client: lookup.find_all(client, items, namespace)) or {}, {}
+        await self._refuse_second_copy([one for one in items if one not in live], record["unmarked"])
         for address, item in items.items():
             urn = await pulumi.create_urn(resource_name(job, address.ref), address.token, job.parent).future()
             try:
@@ -129,8 +136,18 @@ class Objects:
             raise custody.left_out(moved[0].ref)
         renamed = {address: one.also_known_as for address, one in judged.items() if one.also_known_as}
         if renamed and not pulumi.runtime.is_dry_run():
-            await custody.ask(lambda client: lookup.annotate_all(client, marks.ALSO_KNOWN_AS, renamed))
+            await custody.ask(lambda client: lookup.annotate_all(client, marks.ALSO_KNOWN_AS, renamed, namespace))
         return judged
+
+    async def _refuse_second_copy(self, absent: Sequence[Address], unmarked: Sequence[str]) -> None:
+        """0.1.0 put a kind like `Cluster` in `default`, whatever the add-on's namespace. It may hold a database."""
+        suspects = [one for one in absent if not one.ref.namespace and str(one.ref) in unmarked]
+        if suspects and (found := await self._custody.ask(lambda client: lookup.find_all(client, suspects, "default"))):
+            raise ConfigError.at(
+                f"{self._job.name}.manifests",
+                f"{min(found).ref.title} is in the namespace default, and would be made anew in "
+                f"{self._job.recipe.namespace}. Write `namespace: default` in its metadata to keep it.",
+            )
 
 
 def resource_name(job: Job, ref: Ref) -> str:

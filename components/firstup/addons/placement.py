@@ -82,7 +82,7 @@ def _pods(recipe: Recipe) -> list[_Pod]:
     labels = dict(recipe.known.pod_labels)
     if recipe.form == "helm":
         name = revealed(recipe.stated("nameOverride")) or recipe.name
-        labels |= {"app.kubernetes.io/name": name, "app.kubernetes.io/instance": recipe.name}
+        labels |= {"app.kubernetes.io/name": name, "app.kubernetes.io/instance": recipe.release_name}
     labels |= _plain(settings.get("podLabels"), dict)
     return [_pod(recipe.namespace, labels, {"tolerations": list(recipe.known.tolerations), **settings})]
 

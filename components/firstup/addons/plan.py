@@ -64,6 +64,7 @@ def _recipes(addons: Mapping[str, AddonArgs], offer: Offer, owner: Owner, handed
             raise error.under("addons", name) from None
 
     recipes = {name: recipe(name) for name in addons}
+    _refuse_shared_release(recipes)
     providers: dict[str, str] = {}
     for name, one in recipes.items():
         if one.provides and providers.setdefault(one.provides, name) != name:
@@ -78,6 +79,13 @@ def _recipes(addons: Mapping[str, AddonArgs], offer: Offer, owner: Owner, handed
                 f"provides the {role}, which the cloud runs as `{name}`. Remove it.", "addons", providers[role]
             )
     return recipes
+
+
+def _refuse_shared_release(recipes: Mapping[str, Recipe]) -> None:
+    holders: dict[tuple[str, str], str] = {}
+    for name, one in recipes.items():
+        if one.form == "helm" and (other := holders.setdefault((one.namespace, one.release_name), name)) != name:
+            raise Invalid(f"is the same Helm release as `{other}`. Give one another `release_name`.", "addons", name)
 
 
 def _stated_needs(recipes: Mapping[str, Recipe]) -> Needs:

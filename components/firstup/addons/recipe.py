@@ -1,26 +1,36 @@
 """One add-on's arguments laid over what the catalog knows: all that is needed to order and install it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import pulumi
 
-from firstup.addons import manifests
+from firstup.addons import cilium, manifests, scope
 from firstup.addons.args import AddonArgs, Form, IdentityArgs, Owner, Phase, ReadyArgs, Role
 from firstup.addons.catalog import CHARTS, ROLES_ONLY, Data, Known, Offer
 from firstup.addons.identity import identity_for
+from firstup.addons.values import merged, with_values_files
 from firstup.kube.images import Image
-from firstup.kube.objects import Object
+from firstup.kube.objects import Object, Ref
 from firstup.spec import Invalid, nearest
 from firstup.spec.concealed import Concealed, revealed
 
 _LONGEST_RELEASE_NAME = 53
 _SURELY_A_TYPO = 0.85
 _NOT_FOR = {
-    "managed": ("chart", "manifests", "image"),
+    "managed": ("chart", "release_name", "manifests", "image"),
     "helm": ("manifests",),
-    "manifests": ("chart", "version", "values", "image", "tolerations", "node_selector"),
+    "manifests": (
+        "chart",
+        "release_name",
+        "version",
+        "values_files",
+        "values",
+        "image",
+        "tolerations",
+        "node_selector",
+    ),
 }
 
 
@@ -44,7 +54,11 @@ class Recipe:
 
     @property
     def provides(self) -> Role | None:
-        return self.args.provides or self.known.provides
+        return self.args.provides or (None if cilium.is_chained(self) else self.known.provides)
+
+    @property
+    def release_name(self) -> str:
+        return self.args.release_name or self.name
 
     @property
     def may_own_balancers(self) -> bool:
@@ -63,7 +77,7 @@ class Recipe:
             return self.args.ready
         if self.form != "manifests":
             return [ReadyArgs.model_validate(self._renamed(check)) for check in self.known.ready]
-        return [
+        workloads = [
             ReadyArgs.for_workload(
                 item["kind"],
                 item["metadata"]["name"],
@@ -72,6 +86,9 @@ class Recipe:
             )
             for item in manifests.workloads_in(self.objects)
         ]
+        # After the nodes, the provider itself waits for a Job.
+        jobs = manifests.lasting_jobs_in(self.objects) if self.phase == "before-nodes" else []
+        return [*workloads, *(ReadyArgs.for_job(Ref.of(item)) for item in jobs)]
 
     @property
     def full_name(self) -> str:
@@ -79,7 +96,8 @@ class Recipe:
         if self.form != "helm" or not self.known.takes_full_name:
             return self.name
         whole, part = (self.stated(key) for key in ("fullnameOverride", "nameOverride"))
-        name = f"{self.name}-{part}" if isinstance(part, str) and part not in self.name else self.name
+        chart, release = part if part and isinstance(part, str) else self.name, self.release_name
+        name = release if chart in release else f"{release}-{chart}"
         return (whole if whole and isinstance(whole, str) else name)[:63].removesuffix("-")
 
     def stated(self, *path: str) -> Any:
@@ -120,24 +138,19 @@ class Recipe:
         layers += [{key: pod} if key else pod for key in self.known.pod_settings if pod]
         if self.args.image and (image := self.image):
             tag = (image.tag or "latest") + (f"@{image.digest}" if image.digest else "")
-            layers.append({"image": {"repository": image.repository, "tag": tag}})
+            # Cilium's chart would add its own image's digest to the tag.
+            whole = {"override": f"{image.repository}:{tag}"} if self.name == "cilium" else None
+            layers.append({"image": whole or {"repository": image.repository, "tag": tag}})
 
         def under(own: Data) -> dict[str, Any]:
-            defaults = {} if revealed(own.get(self.known.values_yield_to or "")) is True else self.known.values
+            replaced = {
+                ours for ours, theirs in self.known.values_yield_to.items() if revealed(own.get(theirs)) is True
+            }
+            defaults = {key: value for key, value in self.known.values.items() if key not in replaced}
             return merged([defaults, *layers, own])
 
         own = self.args.values
         return own.apply(under) if isinstance(own, pulumi.Output) else under(own or {})
-
-
-def merged(layers: Sequence[Data]) -> dict[str, Any]:
-    """As Helm merges: mappings key by key, anything else whole."""
-    result: dict[str, Any] = {}
-    for layer in layers:
-        for key, value in layer.items():
-            are_both_maps = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-            result[key] = merged([result[key], value]) if are_both_maps else value
-    return result
 
 
 def resolve(name: str, args: AddonArgs, offer: Offer, default_owner: Owner = "firstup") -> Recipe:
@@ -155,13 +168,13 @@ def resolve(name: str, args: AddonArgs, offer: Offer, default_owner: Owner = "fi
     namespace = args.namespace or (known.namespace if known else {"helm": name, "manifests": "default"}.get(form))
     recipe = Recipe(
         name=name,
-        args=args,
+        args=with_values_files(args),
         known=known or Known(),
         is_known=known is not None,
         form=form,
         owner=owner,
         namespace=namespace or "kube-system",
-        objects=manifests.in_namespace(args.manifests or [], namespace or "default"),
+        objects=scope.named_in(args.manifests or [], namespace or "default"),
         identity=None,
         is_run_by_cloud=is_run_by_cloud,
     )
@@ -197,8 +210,9 @@ def _refuse_contradictions(recipe: Recipe, offer: Offer) -> None:
     if is_installed and form == "helm":
         if not args.chart and recipe.name not in CHARTS:
             raise Invalid("is required, since firstup does not know this chart. Give its name and repository.", "chart")
-        if "_" in recipe.name or len(recipe.name) > _LONGEST_RELEASE_NAME:
-            raise Invalid(f"names a Helm release, so use no _ and at most {_LONGEST_RELEASE_NAME} characters.")
+        if "_" in recipe.release_name or len(recipe.release_name) > _LONGEST_RELEASE_NAME:
+            message = f"names a Helm release, so use no _ and at most {_LONGEST_RELEASE_NAME} characters."
+            raise Invalid(message, *(["release_name"] if args.release_name else []))
     if recipe.provides in ("cni", "kube-proxy") and recipe.phase == "after-nodes" and offer.nodes_need_cni:
         raise Invalid("nodes never turn Ready without this add-on, so it cannot wait for them. Remove it.", "phase")
     if recipe.is_known and recipe.phase == "before-nodes" != recipe.known.phase:

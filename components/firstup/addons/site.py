@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, ClassVar
-from urllib.parse import urlsplit
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -17,7 +16,6 @@ from firstup.addons.recipe import Recipe
 from firstup.edges import child_of
 from firstup.gates.kubernetes import ApiGate
 from firstup.kube.objects import Ref
-from firstup.spec.concealed import revealed
 
 if TYPE_CHECKING:
     from firstup.addons.custody import Custody
@@ -32,19 +30,6 @@ class Job:
     parent: pulumi.Resource
     timeout: timedelta | None
     compute: Compute | None
-
-
-def cilium_api_values(job: Job, endpoint: pulumi.Output[str]) -> Data:
-    """In kube-proxy's place, Cilium cannot reach the API through the Service that it has yet to serve."""
-    stated = job.recipe.stated
-    if str(revealed(stated("kubeProxyReplacement"))).lower() not in ("true", "strict"):
-        return {}
-    if revealed(stated("k8sServiceHost") or stated("k8sServiceHostRef", "name") or stated("k8s", "apiServerURLs")):
-        return {}
-    return {
-        "k8sServiceHost": endpoint.apply(lambda url: urlsplit(url).hostname),
-        "k8sServicePort": endpoint.apply(lambda url: str(urlsplit(url).port or 443)),
-    }
 
 
 @dataclass(frozen=True)

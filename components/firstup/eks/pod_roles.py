@@ -26,7 +26,10 @@ def grant(job: Job, site: "EksSite") -> Made:
     if identity.mode == "irsa" or is_on_fargate:
         trust = site.oidc_provider_arn.apply(lambda arn: _trust_web_identity(arn, namespace, account))
         role = _role(job, site, identity, trust)
-        return Made(role.grants, values={"serviceAccount": {"annotations": {IRSA_ANNOTATION: role.arn}}})
+        annotated = {"annotations": {IRSA_ANNOTATION: role.arn}}
+        is_cilium = (job.recipe.name, job.recipe.form) == ("cilium", "helm")
+        values = {"serviceAccounts": {"operator": annotated}} if is_cilium else {"serviceAccount": annotated}
+        return Made(role.grants, values=values)
 
     role = _role(job, site, identity, _trust_pods(namespace, account))
     association = aws.eks.PodIdentityAssociation(

@@ -9,9 +9,10 @@ import pulumi
 import pulumi_aws as aws
 
 from firstup.access import ClusterAccess
+from firstup.addons import cilium
 from firstup.addons.catalog import Data
 from firstup.addons.custody import Custody
-from firstup.addons.site import Job, Made, Site, cilium_api_values
+from firstup.addons.site import Job, Made, Site
 from firstup.aws.identity import identity_of
 from firstup.edges import before_the_end, child_of
 from firstup.eks import catalog, kubeconfig, managed_addon, pod_roles
@@ -118,9 +119,7 @@ class EksSite(Site):
                 env = [{"name": "AWS_DEFAULT_REGION", "value": self.region}]
                 return {"provider": {"name": "aws"}, "txtOwnerId": name, "env": env}
             case "cilium":
-                # Pods get VPC addresses, so that the control plane can reach webhooks.
-                addresses = {"eni": {"enabled": True}, "ipam": {"mode": "eni"}, "routingMode": "native"}
-                return {**addresses, **cilium_api_values(job, self.cluster.endpoint)}
+                return {**cilium.vpc_values(job.recipe), **cilium.api_values(job.recipe, self.cluster.endpoint)}
             # Both charts listen on 10250, which on Fargate is the kubelet's.
             case "cert-manager" if is_on_fargate:
                 return {"webhook": {"securePort": 10260}}

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from firstup.addons.recipe import merged
+from firstup.addons.values import merged
 from firstup.kube.objects import with_integers
 
 Data = Mapping[str, Any]

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pulumi
 
+from firstup.addons import cilium
 from firstup.addons.catalog import Data
 from firstup.addons.custody import Custody
 from firstup.addons.install import fingerprint
-from firstup.addons.site import Job, Made, Site, cilium_api_values
+from firstup.addons.site import Job, Made, Site
 from firstup.edges import child_of
 from firstup.kubeadm.bootstrap import Bootstrap
 
@@ -22,7 +23,7 @@ class KubeadmSite(Site):
         if job.recipe.name != "cilium":
             return {}
         # Cilium's own pool of pod addresses is 10.0.0.0/8, where the hosts usually are.
-        return {"ipam": {"mode": "kubernetes"}, **cilium_api_values(job, self.identifier)}
+        return {"ipam": {"mode": "kubernetes"}, **cilium.api_values(job.recipe, self.identifier)}
 
     def managed_version(self, job: Job) -> pulumi.Input[str]:
         image = job.recipe.image

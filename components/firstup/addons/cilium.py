@@ -1,0 +1,39 @@
+"""What Cilium's values say about its part in the network, and what it must then be told."""
+
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import pulumi
+
+from firstup.addons.catalog import Data
+from firstup.spec.concealed import revealed
+
+if TYPE_CHECKING:
+    from firstup.addons.recipe import Recipe
+
+_BEHIND_ANOTHER_CNI = ("aws-cni", "flannel", "generic-veth")
+
+
+def is_chained(recipe: "Recipe") -> bool:
+    """Whether it is Cilium, and leaves the pods' interfaces and addresses to another CNI."""
+    return recipe.name == "cilium" and revealed(recipe.stated("cni", "chainingMode")) in _BEHIND_ANOTHER_CNI
+
+
+def api_values(recipe: "Recipe", endpoint: pulumi.Output[str]) -> Data:
+    """In kube-proxy's place, Cilium cannot reach the API through the Service that it has yet to serve."""
+    stated = recipe.stated
+    if str(revealed(stated("kubeProxyReplacement"))).lower() not in ("true", "strict"):
+        return {}
+    if revealed(stated("k8sServiceHost") or stated("k8sServiceHostRef", "name") or stated("k8s", "apiServerURLs")):
+        return {}
+    return {
+        "k8sServiceHost": endpoint.apply(lambda url: urlsplit(url).hostname),
+        "k8sServicePort": endpoint.apply(lambda url: str(urlsplit(url).port or 443)),
+    }
+
+
+def vpc_values(recipe: "Recipe") -> Data:
+    """Pods get VPC addresses, so that the control plane can reach webhooks."""
+    if is_chained(recipe):
+        return {"cni": {"exclusive": False}, "enableIPv4Masquerade": False, "routingMode": "native"}
+    return {"eni": {"enabled": True}, "ipam": {"mode": "eni"}, "routingMode": "native"}
