@@ -14,6 +14,7 @@ BESIDE_AWS = (
     *("*timeout", "kubeconfig", "kubeconfig.*", "teardown", "teardown.*", "endpoint.reachable"),
     *("addon_owner", "annotations", "addons.*.chart*", "addons.*.ready*"),
     *(f"addons.*.{key}" for key in ("form", "manifests", "image", "phase", "needs", "provides", "owns_balancers")),
+    *("addons.*.release_name", "addons.*.values_files"),
     *("addons.*.owner", "addons.*.wait", "node_pools.*.autoscaled"),
 )
 _DEVELOPER = "arn:aws:iam::123456789012:role/teams/developer"

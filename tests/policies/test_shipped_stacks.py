@@ -13,7 +13,7 @@ STACKS = sorted(path.name.split(".")[1] for path in REPOSITORY.glob("Pulumi.*.ya
 # Edges that a rule is about, as "later -> earlier". The rest add a gate, which no rule demands, or are caution.
 COVERED = re.compile(
     # No rule can tell that an instance is a node, or read a step that runs over SSH.
-    r"(?!Instance |LoadBalancer |Gate \S+-(node|resolver) -> Listener )"
+    r"(?!Instance |LoadBalancer |Gate \S+-(claim|node|resolver) -> Listener )"
     r".* -> (RolePolicyAttachment|Route|PodIdentityAssociation|GatewayNetwork|Listener|Record) .*"
     r"|NodeGroup .* -> RouteTableAssociation .*private.*"
     # The gates that are left out only take the pool's ID, and nothing needs them to have nodes.
