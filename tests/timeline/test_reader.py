@@ -28,6 +28,12 @@ def test_edges_run_through_parents_providers_and_unchanged_resources():
     assert names(from_events(CLUSTER, edges).critical_path) == ["plane", "gate"]
 
 
+def test_the_path_does_not_end_at_a_custody_gate():
+    edges = state(plane=[], nat=[], gate=["plane", "nat"])
+    edges["deployment"]["resources"][1]["inputs"] = {"kind": "custody"}
+    assert names(from_events(CLUSTER, edges).critical_path) == ["plane", "gate"]
+
+
 def test_a_dependency_on_a_component_leads_to_what_is_in_it():
     edges = state(cluster=[], pool=[], plane=[], nat=[], gate=["cluster"])
     resources = edges["deployment"]["resources"]

@@ -18,8 +18,11 @@ class Span:
 
 def critical_path(spans: Sequence[Span], state: Mapping[str, Any] | None) -> tuple[Step, ...]:
     """Walk back from the last step to end: the engine starts a step when the last thing that it waits for ends."""
-    edges = _edges(state or {})
-    earlier = sorted(spans, key=lambda span: span.ended or 0)
+    resources = ((state or {}).get("deployment") or {}).get("resources") or ()
+    edges = _edges(resources)
+    # A custody gate waits for its cluster without an edge, so the walk would end at it. It takes no time itself.
+    left_out = {one["urn"] for one in resources if (one.get("inputs") or {}).get("kind") == "custody"}
+    earlier = sorted((span for span in spans if span.step.urn not in left_out), key=lambda span: span.ended or 0)
     path = []
     while earlier:
         span = earlier.pop()
@@ -33,12 +36,12 @@ def critical_path(spans: Sequence[Span], state: Mapping[str, Any] | None) -> tup
     return tuple(reversed(path))
 
 
-def _edges(state: Mapping[str, Any]) -> dict[str, list[str]]:
+def _edges(resources: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
     """A dependency on a component, such as the teardown gate's, is one on all that was in it by then."""
     edges: dict[str, list[str]] = {}
     inside: dict[str, list[str]] = {}
     around: dict[str, list[str]] = {}
-    for resource in (state.get("deployment") or {}).get("resources") or ():
+    for resource in resources:
         if resource.get("delete"):
             continue
         urn, needs = resource["urn"], resource.get("dependencies") or ()
