@@ -65,7 +65,7 @@ class Call:
     """The program's own timeout in seconds, or 0."""
     random_seed: bytes = b""
     ignored: tuple[str, ...] = ()
-    """In an update, the paths of `ignore_changes`. The bridge leaves those as the state has them."""
+    """In a diff and an update, the paths of `ignore_changes`. The bridge leaves those as the state has them."""
 
     @property
     def type(self) -> str:

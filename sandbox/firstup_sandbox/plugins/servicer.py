@@ -92,7 +92,8 @@ class Servicer:
         return pb.CheckResponse(inputs=encode(self._provider.handler(call.type).check(call)))
 
     def _diff(self, request: pb.DiffRequest) -> pb.DiffResponse:
-        call = Call(request.urn, request.id, decode(request.news), decode(request.old_inputs), decode(request.olds))
+        inputs, old_inputs, state = decode(request.news), decode(request.old_inputs), decode(request.olds)
+        call = Call(request.urn, request.id, inputs, old_inputs, state, ignored=tuple(request.ignoreChanges))
         return _diff_response(self._provider.handler(call.type).diff(call))
 
     def _create(self, request: pb.CreateRequest) -> pb.CreateResponse:

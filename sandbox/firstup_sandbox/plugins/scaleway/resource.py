@@ -81,7 +81,9 @@ class Resource(Handler):
                 old = call.state.get(key)
             return bool(bare(new) != bare(old) if key.endswith("Id") else (new or None) != (old or None))
 
-        changed = list(filter(differs, changed_keys(call.old_inputs, call.inputs)))
+        changed = [
+            key for key in changed_keys(call.old_inputs, call.inputs) if differs(key) and key not in call.ignored
+        ]
         replaces = [key for key in changed if key in (*self.replaced_on, self.place, "projectId")]
         is_name_fixed = self.is_named and "__defaults" not in call.inputs
         return Difference(changed, replaces, bool(replaces) and is_name_fixed)
