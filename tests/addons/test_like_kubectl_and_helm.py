@@ -58,7 +58,8 @@ def compare(seeds):
         shell("kubectl", "create", "namespace", namespace)
     stack, samples = Stack(), [Sample(seed) for seed in seeds]
     addons = {name: addon for sample in samples for name, addon in addons_of(sample).items()}
-    stack.describe({"kind": "existing", "kubeconfig": str(kubeconfig), "addons": addons})
+    cluster = {"kind": "existing", "kubeconfig": str(kubeconfig)}
+    stack.describe(cluster | {"addons": addons})
     for _ in range(_STEPS):
         for sample in samples:
             sample.write()
@@ -70,6 +71,12 @@ def compare(seeds):
         assert found == wanted, [
             (wanted.get(key), found.get(key)) for key in wanted | found if wanted.get(key) != found.get(key)
         ]
+
+    # The entries no longer say in which namespace a `Cluster` is, whose resource has none in its name.
+    stack.describe(cluster | {"addons": {name: {"owner": "external"} for name in addons}})
+    stack.up()
+    assert contents("by-firstup") == wanted
+    assert any(kind == "Cluster" for kind, _ in wanted)
 
 
 def test_firstup_leaves_what_kubectl_and_helm_leave(sandbox):

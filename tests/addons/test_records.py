@@ -29,6 +29,12 @@ def test_a_hand_over_lets_go_of_what_was_installed_even_if_the_entry_no_longer_l
     assert remember(record, declared("external", holds=[])) == record
 
 
+def test_the_namespace_that_objects_were_sent_to_outlives_a_hand_over_and_no_other_edit():
+    first = remember(None, declared(holds=[OBJECT]) | {"sentTo": "data"})
+    assert remember(remember(first, declared("external", holds=[])), declared("external", holds=[]))["sentTo"] == "data"
+    assert "sentTo" not in remember(first, declared(holds=[OBJECT]))
+
+
 def test_a_release_in_another_cluster_is_not_the_one_that_was_installed():
     record = remember(remember(None, declared(stated=["values"])), declared(holds=[], cluster="two"))
     assert (record["installed"], record["everStated"], record["providers"]) == ([], [], [f"p@{digest('two')}"])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pulumi
 
+from firstup.addons import scope
 from firstup.addons.site import Job, Site
 from firstup.edges import child_of
 from firstup.errors import GateError
@@ -104,11 +105,13 @@ class Custody:
         recipe, site = self._job.recipe, self._site
         identifier = await site.identifier.future()
         is_managed = (recipe.form, recipe.owner) == ("managed", "firstup") and site.has_cloud_addons
+        is_guessed = any(scope.sent_to(item, recipe.namespace) is not item for item in recipe.objects)
         declared = {
             "cluster": identifier and digest(identifier),
             "provider": await site.provider_urn.future(),
             "owner": recipe.owner,
             "holds": self.holds,
+            "sentTo": recipe.namespace if is_guessed and recipe.owner == "firstup" else None,
             "managed": recipe.name if is_managed else None,
             "stated": list(stated),
             "takesOver": self.takes_over,

@@ -37,7 +37,12 @@ async def _let_go_of_objects(job: Job, site: Site, custody: Custody) -> None:
     wanted = {one for one in {*installed, *map(Address.of, job.recipe.objects)} if one.ref not in site.declared}
     if not wanted:
         return
-    live = await custody.ask(lambda client: lookup.find_all(client, sorted(wanted), job.recipe.namespace))
+    live = await custody.ask(
+        lambda client: (
+            lookup.find_all(client, sorted(wanted & installed), record.get("sentTo", "default"))
+            | lookup.find_all(client, sorted(wanted - installed), job.recipe.namespace)
+        )
+    )
     if live is None:
         live = {one: {"metadata": {"name": one.ref.name, "namespace": one.ref.namespace}} for one in installed & wanted}
     for address, item in live.items():

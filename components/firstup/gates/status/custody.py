@@ -19,6 +19,7 @@ def remember(previous: Record | None, declared: Record) -> dict[str, Any]:
     providers: every name that the add-on's provider has had on this cluster.
     unmarked: the objects that were installed before firstup marked them.
     installed: what a hand-over must let go of.
+    sentTo: the namespace of those among them whose address has none, which a hand-over may no longer state.
     everStated: the keys that have had a value, which the cloud or Helm would keep unless told to reset it.
     """
     before = _migrated(previous, declared) if previous and is_first_format(previous) else previous or {}
@@ -33,6 +34,7 @@ def remember(previous: Record | None, declared: Record) -> dict[str, Any]:
     refs = {str(Address.parse(one).ref) for one in holds}
     return {
         **{key: here[key] for key in ("notes", "isSeeded") if key in here},
+        **({"sentTo": before["sentTo"]} if "sentTo" in before and declared["owner"] != "firstup" else {}),
         **declared,
         "cluster": cluster,
         "providers": sorted({*here.get("providers", []), f"{declared['provider']}@{cluster}"}) if cluster else [],
