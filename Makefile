@@ -27,7 +27,7 @@ quick: .venv/.installed-dev  ## Unit tests, for daily work
 		--ignore tests/conformance --ignore tests/manual --ignore tests/policies/test_shared.py
 
 conformance: .venv/.installed-dev  ## The long runs with judges from outside, such as the real AWS provider
-	$(PYTEST) -m conformance --numprocesses 2 --dist loadfile
+	$(PYTEST) -m conformance --numprocesses 4 --dist loadfile
 
 bench: .venv/.installed-dev  ## The figures of docs/performance.md; BENCH names some of them
 	$(BIN)/python -m benchmarks $(BENCH)
