@@ -33,6 +33,8 @@ class Model:
         """What no run may delete, since a whole run has protected, retained or handed it over."""
         self.maybe_kept = set()
         """The same, by any run, also one that failed or had targets."""
+        self.has_undone_alias = False
+        """Whether the state may hold a component under a name that was reverted."""
         for is_chart in (False, False, True):
             self._add_addon(is_chart)
         self._choose("protect", "retain", "add")
@@ -48,6 +50,7 @@ class Model:
 
     def revert(self):
         """To the last description that was applied whole."""
+        self.has_undone_alias |= any(addon.aliases for name, addon in self.addons.items() if name not in self._applied)
         self.addons = copy.deepcopy(self._applied)
 
     def start_run(self):
@@ -56,7 +59,7 @@ class Model:
 
     def finish_whole_run(self):
         self.kept |= self.declared(lambda addon: addon.keeps)
-        self._applied = copy.deepcopy(self.addons)
+        self._applied, self.has_undone_alias = copy.deepcopy(self.addons), False
 
     def _choose(self, *edits):
         name = self.random.choice(sorted(self.addons))

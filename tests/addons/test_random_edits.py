@@ -103,6 +103,8 @@ def edit_at_random(seeds):
             elif luck < 0.45:
                 failing = model.random.choice(sorted(model.addons))
                 flags = model.random.choice([[], ["--continue-on-error"]])
+                # The engine would damage its state, in any program: see "Faults of the engine" in the manual.
+                flags = [] if model.has_undone_alias else flags
             print(f"## seed {seed}, step {step}: {edits} {flags}, failing: {failing}", flush=True)
             if not run_and_check(stack, model, "up", flags, failing) or (failing and model.random.random() < 0.5):
                 print("## reverted", flush=True)
