@@ -205,3 +205,24 @@ def test_cilium_behind_the_vpc_cni_leaves_it_the_addresses(eks, mode, is_chained
     assert ("Addon:shop-vpc-cni" in graph) == is_chained
     assert ("Role:shop-cilium" in graph) == ('"eni"' in json.dumps(graph["Release:shop-cilium"].inputs)) != is_chained
     assert graph.waits("NodeGroup:shop-system", "Release:shop-cilium")
+
+
+@pytest.mark.parametrize(
+    ("name", "addon", "is_gated"),
+    [
+        ("app", REMOTE, True),
+        ("metrics-server", {"form": "helm"}, True),
+        ("cert-manager", {}, False),
+        ("app", REMOTE | {"ready": [{"deployment": "web"}]}, False),
+        ("app", REMOTE | {"wait": False}, False),
+        ("app", REMOTE | {"owner": "bootstrap"}, False),
+    ],
+)
+def test_a_release_says_what_to_wait_for_unless_that_is_listed(eks, name, addon, is_gated):
+    assert (f"Gate:shop-{name}-release" in eks(addons={name: addon})) == is_gated
+
+
+def test_the_pods_of_a_chart_before_the_nodes_are_awaited_after_them(eks):
+    graph = eks(addons={"agent": REMOTE | {"phase": "before-nodes", "release_name": "watch"}})
+    assert graph.waits("Gate:shop-agent-release", "Release:shop-agent", "shop-system-nodes")
+    assert graph["Gate:shop-agent-release"].inputs["condition"]["name"] == "watch"

@@ -168,3 +168,16 @@ def test_keys_and_secret_patches_are_secret_inputs():
     assert {"access", "condition"} <= graph["shop-host-10-0-0-11-node"].secret_inputs
     assert all("access" in gate.secret_inputs for gate in graph.all("Gate") if gate.inputs.get("access"))
     assert "found" in graph["shop-kubeconfig"].request.additionalSecretOutputs
+
+
+@pytest.mark.parametrize(
+    ("name", "chart"),
+    [("aws-cloud-controller-manager", "./chart"), ("cloud", "oci://charts.example.com/cloud-provider-azure")],
+)
+def test_coredns_waits_for_a_cloud_controller_and_what_that_needs(name, chart):
+    token = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "token"}}
+    addons = {name: {"chart": chart, "needs": ["token"]}, "token": {"manifests": [token]}, "app": {"chart": "./app"}}
+    graph = cluster(addons=addons, **OWN)
+    assert graph.waits("Gate:shop-coredns", f"Gate:shop-{name}-release")
+    assert not graph.waits(f"Release:shop-{name}", "Gate:shop-coredns")
+    assert graph.waits("Release:shop-app", "Gate:shop-coredns")

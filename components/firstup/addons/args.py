@@ -148,7 +148,7 @@ class AddonArgs(Args):
     owns_balancers: bool | None = None
     """Whether it may make a load balancer. Assumed for unknown add-ons, which then wait for all pools."""
     ready: list[ReadyArgs] | None = None
-    """What to wait for, in place of the well-known list or the manifests' workloads."""
+    """What to wait for, in place of the well-known list or the workloads of the chart or the manifests."""
     timeout: Duration | None = None
     """The deadline of its gates, of Helm, and of each of its objects."""
 

@@ -35,6 +35,8 @@ class Known:
     pod_labels: Mapping[str, str] = field(default_factory=dict)
     makes_services: bool = True
     """A balancer controller's webhook intercepts every new Service."""
+    serves_api: bool = False
+    """Its chart registers an APIService, which `ready` cannot name, since the values may leave it out."""
     serves_teardown: bool = False
     """It cleans up in the cloud, so it must still run while the teardown gate waits."""
 
@@ -109,6 +111,7 @@ CHARTS: Mapping[str, Known] = {
         version="3.13.1",
         takes_full_name=True,
         ready=({"deployment": "metrics-server"},),
+        serves_api=True,
     ),
 }
 

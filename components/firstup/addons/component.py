@@ -96,6 +96,9 @@ class Addon(pulumi.ComponentResource):
 
         # A stuck pod explains a silent webhook, and a condition may be on one of the add-on's own custom resources.
         gate("pods", lambda check: check.workload or check.crd, [*self.installed, *nodes])
+        if is_gated and job.recipe.is_release_awaited:
+            before = [*self.ready, *nodes]
+            self.gates.append(readiness.make_release_gate(job, site, triggers, before, daemon_sets=daemon_sets))
         gate("webhooks", lambda check: check.webhook, [*self.ready, *nodes])
         if self._custom_resources:
             last = self._objects.install(self._custom_resources, self.ready, suffix="-last")

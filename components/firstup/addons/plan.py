@@ -125,6 +125,10 @@ def _add_implied_needs(recipes: Mapping[str, Recipe], needs: Needs) -> None:
             needs[name].add(other)
 
     for name, recipe in after_nodes.items():
+        # Until it has run, every node has a taint that CoreDNS does not tolerate.
+        if recipe.is_cloud_controller and recipe.owner != "external" and (dns := by_role.get("dns")):
+            add(dns, name)
+    for name, recipe in after_nodes.items():
         # Whatever calls a cloud's API looks its name up first.
         if recipe.known.serves_teardown or not recipe.is_known:
             add(name, by_role.get("dns"))

@@ -1,4 +1,4 @@
-"""An add-on's `ready` list as gates."""
+"""An add-on's `ready` list, or what its release holds, as gates."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -29,6 +29,23 @@ def make_gates(
     return [
         _gate(job, name, check, {**common, "opts": child_of(job.parent, *wait_for)}) for name, check in checks.items()
     ]
+
+
+def make_release_gate(
+    job: Job, site: Site, triggers: Sequence[Any], wait_for: Sequence[pulumi.Resource], *, daemon_sets: bool
+) -> Gate:
+    recipe = job.recipe
+    return Gate(
+        f"{job.name}-release",
+        kind="release",
+        condition={"namespace": recipe.namespace, "name": recipe.release_name, "daemonSets": daemon_sets},
+        access=site.access.data,
+        timeout=job.timeout,
+        triggers=triggers,
+        configured_at=f"addons.{recipe.name}",
+        # It goes in a hand-over, which a protected add-on must allow.
+        opts=child_of(job.parent, *wait_for).merge(pulumi.ResourceOptions(protect=False)),
+    )
 
 
 def _topic(job: Job, check: ReadyArgs) -> str:

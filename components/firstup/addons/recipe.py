@@ -1,5 +1,6 @@
 """One add-on's arguments laid over what the catalog knows: all that is needed to order and install it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -18,6 +19,7 @@ from firstup.spec.concealed import Concealed, revealed
 
 _LONGEST_RELEASE_NAME = 53
 _SURELY_A_TYPO = 0.85
+_CLOUD_CONTROLLER = re.compile(r"(cloud-controller(-manager)?|\bcloud-provider-[a-z]+|\bvsphere-cpi)$")
 _NOT_FOR = {
     "managed": ("chart", "release_name", "manifests", "image"),
     "helm": ("manifests",),
@@ -89,6 +91,17 @@ class Recipe:
         # After the nodes, the provider itself waits for a Job.
         jobs = manifests.lasting_jobs_in(self.objects) if self.phase == "before-nodes" else []
         return [*workloads, *(ReadyArgs.for_job(Ref.of(item)) for item in jobs)]
+
+    @property
+    def is_release_awaited(self) -> bool:
+        """Whether the release itself must say what to wait for. Another owner may have changed it or forgotten it."""
+        is_unlisted = self.args.ready is None and (not self.known.ready or self.known.serves_api)
+        return self.form == "helm" and self.owner == "firstup" and is_unlisted
+
+    @property
+    def is_cloud_controller(self) -> bool:
+        chart = revealed(self.args.chart.name) if self.args.chart else None
+        return any(isinstance(name, str) and _CLOUD_CONTROLLER.search(name) for name in (self.name, chart))
 
     @property
     def full_name(self) -> str:

@@ -44,6 +44,7 @@ KINDS = {
     "api": Kind(on_up=f"{_PROBES}.api:probe"),
     "nodes": Kind(on_up=f"{_PROBES}.nodes:probe"),
     "workload": Kind(on_up=f"{_PROBES}.workload:probe", hint=_DEAD_WEBHOOK),
+    "release": Kind(on_up=f"{_PROBES}.release:probe", hint=_DEAD_WEBHOOK),
     "crd": Kind(on_up=f"{_PROBES}.objects:probe_crd"),
     "condition": Kind(on_up=f"{_PROBES}.objects:probe_condition"),
     "webhook": Kind(on_up=f"{_PROBES}.webhook:probe", hint=_DEAD_WEBHOOK),

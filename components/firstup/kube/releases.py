@@ -6,6 +6,8 @@ import json
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+import yaml
+
 from firstup.kube.objects import Ref
 
 if TYPE_CHECKING:
@@ -22,11 +24,33 @@ def was_deployed(seen: Collection[str]) -> bool:
 
 
 def has_values(client: "KubeClient", release: Ref) -> bool:
-    revisions = sorted(_revisions(client, release), key=lambda one: int(one["metadata"]["labels"]["version"]))
-    packed = [base64.b64decode(base64.b64decode(one["data"]["release"])) for one in revisions[-1:]]
-    return any(json.loads(gzip.decompress(one)).get("config") for one in packed)
+    return bool(_newest(_revisions(client, release)).get("config"))
 
 
-def _revisions(client: "KubeClient", release: Ref) -> list["Json"]:
-    selector = f"owner=helm,name={release.name}"
+def deployed_manifest(client: "KubeClient", release: Ref) -> str | None:
+    """What Helm rendered for the revision that runs, without its hooks."""
+    newest = _newest(_revisions(client, release, "status=deployed"))
+    return newest.get("manifest", "") if newest else None
+
+
+def objects_in(manifest: str, namespace: str) -> list[Ref]:
+    """Each in its own namespace or the release's, whether or not its kind has one. Raises `yaml.YAMLError`."""
+    # This loader leaves every scalar as text, and is quick enough for a chart with megabytes of CRDs.
+    documents = [one for one in yaml.load_all(manifest, yaml.CBaseLoader) if isinstance(one, dict)]
+    items = [item for one in documents for item in one.get("items") or [one] if isinstance(item, dict)]
+    named = [item for item in items if {"apiVersion", "kind"} <= item.keys() and "name" in item.get("metadata", ())]
+    # A template's `namespace: null` is text here too.
+    refs = [Ref.of(item, namespace) for item in named]
+    return [ref._replace(namespace=namespace) if ref.namespace in ("null", "~") else ref for ref in refs]
+
+
+def _newest(revisions: list["Json"]) -> "Json":
+    if not revisions:
+        return {}
+    newest = max(revisions, key=lambda one: int(one["metadata"]["labels"]["version"]))
+    return dict(json.loads(gzip.decompress(base64.b64decode(base64.b64decode(newest["data"]["release"])))))
+
+
+def _revisions(client: "KubeClient", release: Ref, *terms: str) -> list["Json"]:
+    selector = ",".join(["owner=helm", f"name={release.name}", *terms])
     return list(client.items(f"/api/v1/namespaces/{release.namespace}/secrets", labelSelector=selector))

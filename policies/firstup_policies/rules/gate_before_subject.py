@@ -17,7 +17,7 @@ _POISON = (
     "It may look up the API's name before that exists. The resolver then remembers the miss, for up to 15 minutes."
 )
 _KAPSULE_POOL_LABEL = "k8s.scaleway.com/pool"
-_USES_API = ("api", "nodes", "workload", "crd", "condition", "webhook")
+_USES_API = ("api", "nodes", "workload", "release", "crd", "condition", "webhook")
 
 
 def find(stack: Stack) -> Verdicts:

@@ -25,10 +25,10 @@ _OPERATORS = {
 def probe(job: Job) -> AbstractContextManager[Check]:
     given = job.condition
     wanted = Wanted(given["kind"], given["namespace"], given["name"], given["allowZero"], job.configured_at)
-    return asking(job, _Observer(wanted))
+    return asking(job, WorkloadObserver(wanted))
 
 
-class _Observer:
+class WorkloadObserver:
     def __init__(self, wanted: Wanted) -> None:
         self._wanted = wanted
         self._pods: list[Json] = []
