@@ -5,7 +5,7 @@ from typing import Any
 
 import pulumi
 
-from firstup.addons import custom_resources, hand_over, install, readiness
+from firstup.addons import custom_resources, hand_over, hooks, install, readiness
 from firstup.addons.args import AddonArgs, ReadyArgs
 from firstup.addons.catalog import Offer
 from firstup.addons.custody import Custody
@@ -73,7 +73,7 @@ class Addon(pulumi.ComponentResource):
 
     @property
     def ready(self) -> list[pulumi.Resource]:
-        return [*self.installed, *self.gates]
+        return [*self._made, *self.gates]
 
     def add_gates(self, nodes: Sequence[pulumi.Resource] = (), *, daemon_sets: bool = True) -> None:
         """Wait for the add-on's pods. A before-nodes add-on gets its gates only by this call, once pools exist."""
@@ -95,13 +95,14 @@ class Addon(pulumi.ComponentResource):
             self.gates += readiness.make_gates(job, site, chosen, triggers, before)
 
         # A stuck pod explains a silent webhook, and a condition may be on one of the add-on's own custom resources.
-        gate("pods", lambda check: check.workload or check.crd, [*self.installed, *nodes])
+        gate("pods", lambda check: check.workload or check.crd, [*self._made, *nodes])
         if is_gated and job.recipe.is_release_awaited:
             before = [*self.ready, *nodes]
             self.gates.append(readiness.make_release_gate(job, site, triggers, before, daemon_sets=daemon_sets))
         gate("webhooks", lambda check: check.webhook, [*self.ready, *nodes])
         if self._custom_resources:
             last = self._objects.install(self._custom_resources, self.ready, suffix="-last")
+            self._made += last.resources
             self.installed += last.resources
         gate("conditions", lambda check: check.condition, [*self.ready, *nodes])
 
@@ -129,7 +130,9 @@ class Addon(pulumi.ComponentResource):
             if recipe.phase == "after-nodes":
                 objects, self._custom_resources = custom_resources.split(objects)
             made = self._objects.install(objects, wait_for) if objects else Made(wait_for)
-        self.installed, self._triggers = list(made.resources), made.triggers
+        self._made, self.installed, self._triggers = list(made.resources), list(made.resources), made.triggers
+        if (recipe.form, recipe.phase) == ("helm", "before-nodes") and recipe.owner != "external":
+            self.installed[0] = hooks.submitted(job, custody, self._made[0], [site.provider, *wait_for])
 
     def _version_gates(self, wait_for: Sequence[pulumi.Resource]) -> list[Gate]:
         recipe = self._job.recipe

@@ -101,6 +101,12 @@ class Custody:
             )
         return answer
 
+    async def glance(self, question: Callable[["KubeClient"], T]) -> T | None:
+        """Asks once, for what may go unanswered."""
+        if (access := await self._access) is None or not await self.stored():
+            return None
+        return (await asyncio.to_thread(_ask, access, question, 0))[0]
+
     async def _declare(self, stated: Sequence[str]) -> Record:
         recipe, site = self._job.recipe, self._site
         identifier = await site.identifier.future()

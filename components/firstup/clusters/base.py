@@ -88,7 +88,10 @@ class Cluster(pulumi.ComponentResource):
         self.register_outputs(self.outputs)
 
     def _add(self, step: Step, wait_for: Resources) -> None:
-        needed = [made for name in sorted(step.needs) for made in self._ready(name)]
+        others = [self.addons[name] for name in sorted(step.needs)]
+        # Before the nodes nothing can be ready, not even a release whose hook needs one.
+        is_early = step.recipe.phase == "before-nodes"
+        needed = [made for other in others for made in (other.installed if is_early else other.ready)]
         self.addons[step.recipe.name] = Addon(
             f"{self.pulumi_resource_name}-{step.recipe.name}",
             step,

@@ -1,6 +1,7 @@
 """Questions about a Helm release, answered from the Secrets in which Helm keeps its revisions."""
 
 import base64
+import contextlib
 import gzip
 import json
 from collections.abc import Collection
@@ -31,6 +32,15 @@ def deployed_manifest(client: "KubeClient", release: Ref) -> str | None:
     """What Helm rendered for the revision that runs, without its hooks."""
     newest = _newest(_revisions(client, release, "status=deployed"))
     return newest.get("manifest", "") if newest else None
+
+
+def running_hooks(client: "KubeClient", release: Ref) -> list[Ref]:
+    """Those that an install or an upgrade is waiting for."""
+    pending = _newest(_revisions(client, release, "status in (pending-install,pending-upgrade)"))
+    running = [hook for hook in pending.get("hooks") or () if (hook.get("last_run") or {}).get("phase") == "Running"]
+    with contextlib.suppress(yaml.YAMLError):
+        return [ref for hook in running for ref in objects_in(hook["manifest"], release.namespace)]
+    return []
 
 
 def objects_in(manifest: str, namespace: str) -> list[Ref]:

@@ -1,0 +1,49 @@
+"""Lets the pools start while a before-nodes chart's hook waits for a node, since Helm always waits for a hook."""
+
+import asyncio
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pulumi
+
+from firstup.addons.custody import Custody
+from firstup.addons.site import Job
+from firstup.edges import Later, Resources, before_the_end
+from firstup.gates.status.objects import condition
+from firstup.kube import releases
+from firstup.kube.objects import Address, Ref
+
+if TYPE_CHECKING:
+    from firstup.kube.client import KubeClient
+
+_LOOK_EVERY_SECONDS = 1
+_PODS_OF = {"Job": ("labelSelector", "job-name"), "Pod": ("fieldSelector", "metadata.name")}
+
+
+def submitted(job: Job, custody: Custody, release: pulumi.Resource, wait_for: Resources) -> pulumi.Resource:
+    """Stands for `release` in edges, unless Helm cannot finish it without a node."""
+
+    async def choose() -> pulumi.Resource:
+        # An earlier look could leave a miss for the API's name in the resolver's cache.
+        await asyncio.gather(*(one.urn.future() for one in wait_for))
+        finished = asyncio.ensure_future(release.urn.future())
+        before_the_end(finished)
+        stuck_hook = partial(_hook_without_node, Address.parse(custody.holds[0]).ref)
+        while not (await asyncio.wait([finished], timeout=_LOOK_EVERY_SECONDS))[0]:
+            if hook := await custody.glance(stuck_hook):
+                pulumi.log.info(f"The hook {hook.title} needs a node, so the pools start beside it.", job.parent)
+                return custody.gate
+        return release
+
+    return release if pulumi.runtime.is_dry_run() else Later(job.parent, pulumi.Output.from_input(choose()))
+
+
+def _hook_without_node(release: Ref, client: "KubeClient") -> Ref | None:
+    for hook in releases.running_hooks(client, release):
+        if hook.kind not in _PODS_OF:
+            continue
+        selector, key = _PODS_OF[hook.kind]
+        pods = client.items(f"/api/v1/namespaces/{hook.namespace}/pods", **{selector: f"{key}={hook.name}"})
+        if any(condition(pod, "PodScheduled").get("reason") == "Unschedulable" for pod in pods):
+            return hook
+    return None
