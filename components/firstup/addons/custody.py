@@ -16,7 +16,7 @@ from firstup.gates.resource import Gate
 from firstup.gates.skipping import skipped_names
 from firstup.gates.status import Ready
 from firstup.gates.status.custody import Record, digest, is_first_format, remember
-from firstup.kube.objects import HELM_RELEASE, Address, Ref
+from firstup.kube.objects import Address, Ref
 from firstup.optional import load
 from firstup.untrusted import printable
 
@@ -35,7 +35,7 @@ class Custody:
         """`stated` names the keys with a value that would outlive its removal."""
         self._job, self._site, self.name = job, site, f"{job.name}-custody"
         self.takes_over, recipe = self.name in skipped_names(), job.recipe
-        release = Address("v3", Ref(*HELM_RELEASE, recipe.namespace, recipe.release_name))
+        release = Address("v3", recipe.release)
         self.holds = sorted(map(str, [release] if recipe.form == "helm" else map(Address.of, recipe.objects)))
         # As bare futures: with an edge, `--continue-on-error` could skip the gate and hide what it remembers.
         self._access: asyncio.Future[Any] = asyncio.ensure_future(site.access.data.future())

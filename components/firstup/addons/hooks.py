@@ -11,7 +11,7 @@ from firstup.addons.site import Job
 from firstup.edges import Later, Resources, before_the_end
 from firstup.gates.status.objects import condition
 from firstup.kube import releases
-from firstup.kube.objects import Address, Ref
+from firstup.kube.objects import Ref
 
 if TYPE_CHECKING:
     from firstup.kube.client import KubeClient
@@ -28,7 +28,7 @@ def submitted(job: Job, custody: Custody, release: pulumi.Resource, wait_for: Re
         await asyncio.gather(*(one.urn.future() for one in wait_for))
         finished = asyncio.ensure_future(release.urn.future())
         before_the_end(finished)
-        stuck_hook = partial(_hook_without_node, Address.parse(custody.holds[0]).ref)
+        stuck_hook = partial(_hook_without_node, job.recipe.release)
         while not (await asyncio.wait([finished], timeout=_LOOK_EVERY_SECONDS))[0]:
             if hook := await custody.glance(stuck_hook):
                 pulumi.log.info(f"The hook {hook.title} needs a node, so the pools start beside it.", job.parent)

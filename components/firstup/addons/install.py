@@ -16,7 +16,7 @@ from firstup.addons.site import Job, Made, Site
 from firstup.edges import Later, Resources, before_the_end
 from firstup.gates.resource import DEFAULT_TIMEOUT
 from firstup.kube import releases
-from firstup.kube.objects import Address
+from firstup.kube.objects import Ref
 
 
 def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_for: Resources) -> Made:
@@ -28,7 +28,7 @@ def install_chart(job: Job, site: Site, custody: Custody, identity: Made, wait_f
     if recipe.owner == "bootstrap":
         opts.retain_on_delete = True
     else:
-        before_the_end(_refuse_unchecked_rename(custody))
+        before_the_end(_refuse_unchecked_rename(custody, recipe.release))
     if may_hold_secret([version, source.chart, recipe.args.values]):
         opts.additional_secret_outputs = ["status", "resourceNames", "manifest"]  # These may repeat them.
     values = recipe.values({**site.chart_values(job), **identity.values})
@@ -82,8 +82,7 @@ def seed_chart(
     return Made([Later(job.parent, pulumi.Output.all(read, custody.memory).apply(choose)), *wait_for])
 
 
-async def _refuse_unchecked_rename(custody: Custody) -> None:
-    release = Address.parse(custody.holds[0]).ref
+async def _refuse_unchecked_rename(custody: Custody, release: Ref) -> None:
     if not await custody.has_run() and await custody.ask(lambda client: bool(releases.statuses(client, release))):
         raise custody.left_out(release)
 

@@ -13,7 +13,7 @@ from firstup.addons.catalog import CHARTS, ROLES_ONLY, Data, Known, Offer
 from firstup.addons.identity import identity_for
 from firstup.addons.values import merged, with_values_files
 from firstup.kube.images import Image
-from firstup.kube.objects import Object, Ref
+from firstup.kube.objects import HELM_RELEASE, Object, Ref
 from firstup.spec import Invalid, nearest
 from firstup.spec.concealed import Concealed, revealed
 
@@ -61,6 +61,10 @@ class Recipe:
     @property
     def release_name(self) -> str:
         return self.args.release_name or self.name
+
+    @property
+    def release(self) -> Ref:
+        return Ref(*HELM_RELEASE, self.namespace, self.release_name)
 
     @property
     def may_own_balancers(self) -> bool:
