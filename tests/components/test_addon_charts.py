@@ -122,6 +122,15 @@ def test_tolerations_are_added_to_those_of_an_agent(eks):
     assert [one.get("key") for one in sent] == [None, "gpu"]
 
 
+def test_ciliums_operator_needs_a_pool_and_keeps_its_own_tolerations(eks):
+    tolerant = {"tolerations": [{"key": "gpu", "operator": "Exists"}]}
+    fields = {"node_pools": {"system": {"taints": ["gpu=yes:NoSchedule"]}}}
+    with pytest.raises(ConfigError, match="no pool can run the operator of cilium: `system` has the taint gpu"):
+        eks(addons={"coredns": tolerant, "cilium": {}}, **fields)
+    sent = eks(addons={"coredns": tolerant, "cilium": tolerant}, **fields)["Release:shop-cilium"].inputs["values"]
+    assert {"gpu", "node.kubernetes.io/not-ready"} < {one["key"] for one in sent["operator"]["tolerations"]}
+
+
 def test_on_fargate_nothing_takes_the_kubelets_port(eks):
     assert release(eks, "cert-manager", {}, **FARGATE).inputs["values"]["webhook"] == {"securePort": 10260}
     assert release(eks, "metrics-server", {"form": "helm"}, **FARGATE).inputs["values"] == {"containerPort": 10251}

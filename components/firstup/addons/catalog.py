@@ -32,6 +32,8 @@ class Known:
     """The keys of `values` under which `tolerations` and `nodeSelector` go; "" is the top."""
     tolerations: tuple[Data, ...] = ()
     """Those that its pods have anyway."""
+    operator_tolerations: tuple[Data, ...] = ()
+    """Those of a second workload, whose values are under `operator`."""
     pod_labels: Mapping[str, str] = field(default_factory=dict)
     makes_services: bool = True
     """A balancer controller's webhook intercepts every new Service."""
@@ -96,6 +98,16 @@ CHARTS: Mapping[str, Known] = {
         repository="https://helm.cilium.io",
         version="1.20.0",
         tolerations=(EVERY_TAINT,),
+        operator_tolerations=tuple(
+            {"key": key, "operator": "Exists"}
+            for key in (
+                "node-role.kubernetes.io/control-plane",
+                "node-role.kubernetes.io/master",
+                "node.kubernetes.io/not-ready",
+                "node.cloudprovider.kubernetes.io/uninitialized",
+                "node.cilium.io/agent-not-ready",
+            )
+        ),
         ready=({"daemon_set": "cilium"},),
     ),
     "external-dns": Known(

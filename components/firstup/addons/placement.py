@@ -9,6 +9,7 @@ import pulumi
 
 from firstup.addons import manifests
 from firstup.addons.recipe import Recipe
+from firstup.gates.status.versions import version_numbers
 from firstup.kube.taints import STARTUP_TAINT, Taint, Toleration, blocking, show
 from firstup.spec import Invalid
 from firstup.spec.concealed import revealed
@@ -59,6 +60,25 @@ def choose(recipe: Recipe, computes: Sequence[Compute]) -> Compute | None:
     if any("taint" in str(obstacle) for obstacle in obstacles.values()):
         fix += " and no taint" + ("" if recipe.is_run_by_cloud else f", or `tolerations` under addons.{recipe.name}")
     raise Invalid(f"no pool can run {recipe.name}: {why}. {fix}.")
+
+
+def require_operator_pool(recipe: Recipe, computes: Sequence[Compute]) -> None:
+    """Cilium's agent runs anywhere, but no node turns Ready until its operator runs too."""
+    values, pools = recipe.values(), [one for one in computes if one.runs_daemon_sets and not one.is_empty]
+    # Before 1.18 the operator tolerated every taint.
+    is_older = () < version_numbers(revealed(recipe.args.version)) < (1, 18)
+    if (
+        not (recipe.known.operator_tolerations and pools and isinstance(values, dict))
+        or is_older
+        or recipe.is_run_by_cloud
+    ):
+        return
+    settings = {"tolerations": list(recipe.known.operator_tolerations), **_plain(values.get("operator"), dict)}
+    obstacles = {one.name: _obstacle(one, _pod(recipe.namespace, {}, settings)) for one in pools}
+    if all(obstacles.values()) and isinstance(settings["tolerations"], list):
+        why = "; ".join(f"`{name}` {obstacle}" for name, obstacle in obstacles.items())
+        fix = f"Add a pool with no taint, or `tolerations` under addons.{recipe.name}"
+        raise Invalid(f"no pool can run the operator of {recipe.name}: {why}. {fix}.")
 
 
 def _may_tolerate_more(recipe: Recipe) -> bool:

@@ -22,6 +22,8 @@ class Step:
     """What an after-nodes add-on waits for; None is every pool."""
     precedes_teardown_gate: bool
     follows_teardown_gate: bool
+    former_name: str | None
+    """What it may have been called when it made its release."""
 
 
 def plan(
@@ -47,8 +49,15 @@ def plan(
         recipe = recipes[name]
         if recipe.phase == "after-nodes" and name not in early and (recipe.may_own_balancers or needs[name] & late):
             late.add(name)
-        steps.append(Step(recipe, frozenset(needs[name]), _compute(recipe, computes), name in early, name in late))
+        compute, former = _compute(recipe, computes), _former_name(recipe, recipes)
+        steps.append(Step(recipe, frozenset(needs[name]), compute, name in early, name in late, former))
     return steps
+
+
+def _former_name(recipe: Recipe, recipes: Mapping[str, Recipe]) -> str | None:
+    name = recipe.release_name
+    is_taken = name in recipes or sum(one.release_name == name for one in recipes.values()) > 1
+    return None if is_taken else name
 
 
 def _recipes(addons: Mapping[str, AddonArgs], offer: Offer, owner: Owner, handed_over: set[str]) -> dict[str, Recipe]:
@@ -148,9 +157,12 @@ def _closure(names: Iterable[str], needs: Needs) -> set[str]:
 
 
 def _compute(recipe: Recipe, computes: Sequence[Compute]) -> Compute | None:
-    if recipe.phase == "before-nodes" or (recipe.owner == "external" and not recipe.is_run_by_cloud):
+    if recipe.owner == "external" and not recipe.is_run_by_cloud:
         return None
     try:
-        return placement.choose(recipe, computes)
+        if recipe.phase == "after-nodes":
+            return placement.choose(recipe, computes)
+        placement.require_operator_pool(recipe, computes)
+        return None
     except Invalid as error:
         raise error.under("node_pools") from None

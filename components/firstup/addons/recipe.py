@@ -143,9 +143,9 @@ class Recipe:
     def values(self, from_cluster: Data | None = None) -> pulumi.Input[dict[str, Any]]:
         """The catalog's values, then the cluster's, then what our own keys stand for, then the user's."""
         pod: dict[str, Any] = {}
-        if self.args.tolerations:
+        if added := [one.as_kubernetes() for one in self.args.tolerations or ()]:
             # A list in values replaces the built-in one.
-            pod["tolerations"] = [*self.known.tolerations, *(one.as_kubernetes() for one in self.args.tolerations)]
+            pod["tolerations"] = [*self.known.tolerations, *added]
         if self.args.node_selector:
             pod["nodeSelector"] = self.args.node_selector
         layers = [from_cluster or {}]
@@ -153,6 +153,8 @@ class Recipe:
             account = self.identity.service_account
             layers += [{"serviceAccount": {"name": account}}] if account != self.full_name else []
         layers += [{key: pod} if key else pod for key in self.known.pod_settings if pod]
+        if added and self.known.operator_tolerations:
+            layers.append({"operator": {"tolerations": [*self.known.operator_tolerations, *added]}})
         if self.args.image and (image := self.image):
             tag = (image.tag or "latest") + (f"@{image.digest}" if image.digest else "")
             # Cilium's chart would add its own image's digest to the tag.

@@ -92,10 +92,11 @@ class Cluster(pulumi.ComponentResource):
         # Before the nodes nothing can be ready, not even a release whose hook needs one.
         is_early = step.recipe.phase == "before-nodes"
         needed = [made for other in others for made in (other.installed if is_early else other.ready)]
+        former = [pulumi.Alias(name=f"{self.pulumi_resource_name}-{step.former_name}")] if step.former_name else []
         self.addons[step.recipe.name] = Addon(
             f"{self.pulumi_resource_name}-{step.recipe.name}",
             step,
-            child_of(self),
+            child_of(self).merge(pulumi.ResourceOptions(aliases=former)),
             cluster=self.site,
             wait_for=[*filter(None, [self.site.api_gate]), *wait_for, *needed],
         )

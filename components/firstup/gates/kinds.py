@@ -45,6 +45,7 @@ KINDS = {
     "nodes": Kind(on_up=f"{_PROBES}.nodes:probe"),
     "workload": Kind(on_up=f"{_PROBES}.workload:probe", hint=_DEAD_WEBHOOK),
     "release": Kind(on_up=f"{_PROBES}.release:probe", hint=_DEAD_WEBHOOK),
+    "chart-crds": Kind(on_up=f"{_PROBES}.chart_crds:probe", once=True),
     "crd": Kind(on_up=f"{_PROBES}.objects:probe_crd"),
     "condition": Kind(on_up=f"{_PROBES}.objects:probe_condition"),
     "webhook": Kind(on_up=f"{_PROBES}.webhook:probe", hint=_DEAD_WEBHOOK),

@@ -71,6 +71,10 @@ class KubeClient:
         """A JSON merge patch."""
         self.send("PATCH", path, changes, fieldManager="firstup")
 
+    def apply(self, path: str, item: Json, manager: str) -> Json:
+        """A server-side apply, which takes the fields from their other managers."""
+        return self.send("PATCH", path, item, fieldManager=manager, force="true")
+
     def collection(self, api_version: str, kind: str, namespace: str | None = None) -> str | None:
         """The path under which objects of that kind live, or None while the server does not serve it."""
         base = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
@@ -100,7 +104,8 @@ class KubeClient:
     def send(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
         login = self._login = self._login or login_for(self._access)
         token = self._sign_in(login).token
-        sent_as = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        patch_type = "apply-patch+yaml" if "force" in query else "merge-patch+json"
+        sent_as = f"application/{patch_type if method == 'PATCH' else 'json'}"
         headers = {"Accept": "application/json", "Content-Type": sent_as, "User-Agent": "firstup"}
         if token:
             headers["Authorization"] = f"Bearer {token.strip()}"

@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import json
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import yaml
@@ -13,6 +14,40 @@ from firstup.kube.objects import Ref
 
 if TYPE_CHECKING:
     from firstup.kube.client import Json, KubeClient
+
+
+@dataclass(frozen=True, repr=False)
+class History:
+    """A release's revisions. All but `statuses` describes the newest, whose values may be secret."""
+
+    namespace: str
+    statuses: set[str]
+    is_deployed: bool
+    version: str | None
+    description: str | None
+    values: "Json"
+    manifest: str
+
+    @property
+    def was_deployed(self) -> bool:
+        return was_deployed(self.statuses)
+
+    def objects(self) -> list[Ref]:
+        return objects_in(self.manifest, self.namespace)
+
+
+def history(client: "KubeClient", release: Ref) -> History:
+    revisions = _revisions(client, release)
+    newest = _newest(revisions)
+    return History(
+        release.namespace,
+        statuses={revision["metadata"]["labels"]["status"] for revision in revisions},
+        is_deployed=newest.get("info", {}).get("status") == "deployed",
+        version=newest.get("chart", {}).get("metadata", {}).get("version"),
+        description=newest.get("info", {}).get("description"),
+        values=newest.get("config") or {},
+        manifest=newest.get("manifest", ""),
+    )
 
 
 def statuses(client: "KubeClient", release: Ref) -> set[str]:

@@ -1,5 +1,8 @@
 """The chart that a release's inputs name."""
 
+import json
+import tempfile
+
 import yaml
 
 from firstup_sandbox.plugins.provider import Launch, ProviderError
@@ -24,6 +27,32 @@ def chart_version(launch: Launch, inputs: Properties) -> str:
         raise ProviderError(f"{helm_error(shown.stderr)}; check the chart name and repository configuration.")
     # Helm prints what it pulled from a registry above the chart's description, and that reads as YAML too.
     return str(yaml.load(shown.stdout, yaml.BaseLoader)["version"])
+
+
+def as_release_inputs(options: Properties) -> Properties:
+    """The chart that the options of the function `kubernetes:helm:template` name."""
+    chart = options.get("path") or "/".join(filter(None, [options.get("repo"), options.get("chart")]))
+    return {**options, "chart": chart, "repositoryOpts": options.get("fetch_opts")}
+
+
+def render(launch: Launch, options: Properties, kubernetes_version: str | None) -> list[Properties]:
+    offer_chart(launch, inputs := as_release_inputs(options))
+    flags = [
+        *chart_flags(inputs),
+        f"--namespace={options.get('namespace') or 'default'}",
+        f"--include-crds={not options.get('skip_crd_rendering')}",
+        f"--skip-tests={not options.get('include_test_hook_resources')}",
+        *([f"--kube-version={kubernetes_version}"] if kubernetes_version else []),
+    ]
+    with tempfile.NamedTemporaryFile("w", dir=launch.world.settings.folder("helm")) as values:
+        json.dump(options.get("values") or {}, values)
+        values.flush()
+        words = ["template", f"--values={values.name}", *flags, "--", options["release_name"], inputs["chart"]]
+        done = launch.charts.helm(launch.cwd, *words)
+    if done.returncode:
+        raise ProviderError(f"failed to generate YAML for specified Helm chart: {helm_error(done.stderr)}")
+    documents = json.loads(json.dumps(list(yaml.safe_load_all(done.stdout)), default=str))
+    return [document for document in documents if isinstance(document, dict) and "kind" in document]
 
 
 def helm_error(output: str) -> str:

@@ -101,6 +101,7 @@ class Releases(Handler):
             arguments = [
                 f"--values={scratch / 'values.json'}",
                 "--server-side=false",  # The real provider embeds Helm 3.
+                f"--description={inputs.get('description') or ''}",
                 *(flag for key, flag in switches.items() if inputs.get(key)),
                 *(["--wait=legacy"] if _waits(call) else []),
             ]

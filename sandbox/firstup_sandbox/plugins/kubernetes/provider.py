@@ -1,6 +1,9 @@
 """The Kubernetes provider, and when a change to its settings means another cluster."""
 
+import json
+
 from firstup_sandbox.kube.client import KubeError, Object
+from firstup_sandbox.plugins.helm.charts import render
 from firstup_sandbox.plugins.helm.releases import RELEASE, Releases
 from firstup_sandbox.plugins.inert import Inert
 from firstup_sandbox.plugins.kubernetes.connection import Connection
@@ -32,6 +35,13 @@ class KubernetesProvider(Provider):
         if self._connection.is_inert:
             return Inert(self.launch)
         return Releases(self._connection) if resource_type == RELEASE else Objects(self._connection)
+
+    def invoke(self, token: str, arguments: Properties) -> Properties:
+        if token != "kubernetes:helm:template":
+            return super().invoke(token, arguments)
+        client = self._connection.client
+        version = client.request("GET", "/version")["gitVersion"] if client else None
+        return {"result": render(self.launch, json.loads(arguments["jsonOpts"]), version)}
 
     def _cluster(self, config: Properties) -> Object | None:
         try:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pulumi.runtime.proto import provider_pb2 as pb
 
-from firstup_sandbox.plugins.helm.charts import offer_chart
+from firstup_sandbox.plugins.helm.charts import as_release_inputs, offer_chart
 from firstup_sandbox.plugins.inert import INERT_DOMAIN, InertProvider
 from firstup_sandbox.plugins.kubernetes import hazards
 from firstup_sandbox.plugins.provider import Call
@@ -37,9 +37,7 @@ class KubernetesRelay(Relay):
             case pb.ConstructRequest() if request.type.startswith(_HELM):
                 offer_chart(self.launch, decode(request.inputs))
             case pb.InvokeRequest() if request.tok.startswith(_HELM):
-                options = json.loads(decode(request.args).get("jsonOpts", "{}"))
-                chart = "/".join(filter(None, [options.get("repo"), options.get("chart")]))
-                offer_chart(self.launch, {**options, "chart": chart, "repositoryOpts": options.get("fetch_opts")})
+                offer_chart(self.launch, as_release_inputs(json.loads(decode(request.args).get("jsonOpts", "{}"))))
 
     def failed(self, request: Any, message: str) -> None:
         is_change = isinstance(request, pb.CreateRequest | pb.UpdateRequest) and not request.preview
