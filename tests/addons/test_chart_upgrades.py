@@ -78,10 +78,14 @@ def upgrade_charts():
     schema = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "schema"}}
     waiting = deployment("migrated", volumes=[{"name": "schema", "secret": {"secretName": "schema"}}])
     write_chart("migrated", waiting, hooked(schema, "post-install"), job("migrate", "true", hook="post-install"))
-    write_chart("old", settings("fixed-name"))
+    limits = write_chart("old", settings("fixed-name", limits="{{ keys .Values.limits | join `,` }}"))
+    (limits / "values.yaml").write_text("limits: {cpu: 1, memory: 2}")
+    Path("no-cpu.yaml").write_text("limits: {cpu: null}")
+    local["old"]["values_files"] = ["no-cpu.yaml"]
     describe(local, "1.0.0")
     stack.up()
     seen["migrated"] = kubectl("get", "deployment", "migrated")["status"].get("availableReplicas")
+    seen["limits"] = kubectl("get", "configmap", "fixed-name")["data"]["limits"]
     uid = kubectl("get", "configmap", "fixed-name")["metadata"]["uid"]
 
     order = {"apiVersion": f"{GROUP}/v1", "kind": "Order", "metadata": {"name": "first"}, "spec": {"speed": 7}}
@@ -135,6 +139,10 @@ def test_a_crd_that_another_tool_manages_is_left_to_it(seen):
 
 def test_pods_may_wait_for_a_hook_that_runs_after_the_install(seen):
     assert seen["migrated"] == 1
+
+
+def test_a_null_removes_a_default(seen):
+    assert seen["limits"] == "memory"
 
 
 def test_a_mended_first_install_runs_its_install_hooks(seen):

@@ -15,6 +15,7 @@ from firstup.addons.custody import Custody
 from firstup.addons.recipe import Recipe
 from firstup.addons.release_plan import ReleasePlan, plan_release
 from firstup.addons.site import Job, Made, Site
+from firstup.addons.values import nulls_in
 from firstup.edges import Later, Resources, before_the_end, child_of
 from firstup.gates.resource import DEFAULT_TIMEOUT, Gate
 from firstup.kube import releases
@@ -72,9 +73,13 @@ def _release(
         opts.replace_on_changes, opts.delete_before_replace = ["*"], True
     if may_hold_secret([inputs["version"], source.chart, recipe.args.values]):
         opts.additional_secret_outputs = ["status", "resourceNames", "manifest"]  # These may repeat them.
+    # Some releases of the provider drop the nulls in `values`, and all keep those in a file.
+    nulls = nulls_in(recipe.args.values)
     release = k8s.helm.v3.Release(
         job.name,
         **inputs,
+        value_yaml_files=[pulumi.StringAsset(json.dumps(nulls))] if nulls else None,
+        allow_null_values=True if nulls else None,
         create_namespace=True,
         # Given no values, Helm reuses the last ones.
         reset_values=custody.is_emptied("values", inputs["values"]).apply(lambda is_emptied: is_emptied or None),
