@@ -8,10 +8,12 @@ import shutil
 import pytest
 
 from firstup.gates.entry import GateProvider
+from firstup.gates.kinds import KINDS
 from firstup.timeline.model import GATE_TYPE
 from firstup_policies.config_files import read_config
 from tests.compatibility import surface
 from tests.compatibility.record import RELEASES, STACKS
+from tests.compatibility.test_stored_inputs import PINS
 from tests.policies.recording import report_on
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
@@ -34,20 +36,20 @@ def test_its_baseline_still_covers_its_findings(release):
 
 @each_release
 @each_stack
-def test_its_stored_gates_load_and_are_not_due(release, stack):
+def test_its_stored_gates_load(release, stack):
     resources = json.loads((release / f"{stack}.json").read_text())["deployment"]["resources"]
     gates = [one for one in resources if one["type"] == GATE_TYPE]
     assert gates
     for gate in gates:
         provider = pickle.loads(base64.b64decode(gate["outputs"]["__provider"]))
         assert type(provider) is GateProvider
-        assert not provider.diff(gate["id"], gate["outputs"], gate["outputs"]).changes
+        assert gate["outputs"]["kind"] in KINDS
 
 
 @pytest.mark.engine
 @pytest.mark.oldest_engine
 @each_release
-def test_its_state_previews_no_replacement_or_deletion(release, sandbox):
+def test_its_state_previews_only_the_pinned_changes(release, sandbox):
     shutil.copytree(release, sandbox.folder, dirs_exist_ok=True)
     run = sandbox.shell(f"""
         for stack in {" ".join(STACKS)}; do
@@ -63,3 +65,19 @@ def test_its_state_previews_no_replacement_or_deletion(release, sandbox):
         kept = {step["urn"] for step in steps if step["op"] in ("same", "update", "read")}
         assert [one["urn"] for one in stored if one["urn"] not in kept and "::default" not in one["urn"]] == []
         assert [(step["op"], step["urn"]) for step in steps if "replace" in step["op"] or "delete" in step["op"]] == []
+        assert sorted(map(_change, (step for step in steps if step["op"] in ("create", "update")))) == (
+            (PINS / f"{stack}-from-{release.name}.txt").read_text().splitlines()
+        )
+
+
+def _change(step):
+    """A line like `update Gate::shop-api triggers`, with the inputs that differ."""
+    old, new = (_inputs(step, side) for side in ("oldState", "newState"))
+    keys = [key for key in sorted({*old, *new}) if old and old.get(key) != new.get(key)]
+    _, _, types, name = step["urn"].split("::")
+    return " ".join([step["op"], f"{types.rpartition(':')[2]}::{name}", *keys])
+
+
+def _inputs(step, side):
+    inputs = dict(step.get(side, {}).get("inputs", {}))
+    return {f"condition.{key}": value for key, value in inputs.pop("condition", {}).items()} | inputs
