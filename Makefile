@@ -43,8 +43,8 @@ lint: .venv/.installed-dev  ## Style, types and the direction of imports
 	$(BIN)/lint-imports
 
 docs: .venv/.installed-dev  ## The generated pages
-	$(BIN)/python -m firstup.reference > docs/config.md
-	$(BIN)/python -m firstup.reference schema > firstup.schema.json
+	$(BIN)/python -m tools.reference > docs/config.md
+	$(BIN)/python -m tools.reference schema > firstup.schema.json
 	$(BIN)/python -m firstup_policies.reports.manual > docs/rules.md
 
 install: .venv/.installed  ## Just the virtualenv, for a real cloud

@@ -1,6 +1,6 @@
 """How soon a gate ends once its condition holds, how often it calls a cloud meanwhile, and how soon Ctrl-C ends it.
 
-Except for Ctrl-C, the gates' own probes and loop run without the engine.
+Except for Ctrl-C, the gates' own checks and loop run without the engine.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,8 @@ from scaleway.vpc.v2 import VpcV2API
 
 from benchmarks import dns_latency
 from benchmarks.harness import in_sandbox, print_table, pulumi, seconds_of, shipped_project, times_of, wait_like_a_gate
+from firstup.gates.connection import client_for
 from firstup.gates.loop import Clock
-from firstup.kube.client import KubeClient
 
 GATES = 40
 LAG_TARGETS = {"Kubernetes": 1, "Cloud API": 2, "DNS": 2}
@@ -49,7 +50,7 @@ def on_kubernetes() -> tuple[list[float], float]:
         wanted = {"apiVersion": "v1", "kind": "Namespace", "name": name, **ready}
         ended = threads.submit(wait_like_a_gate, "condition", wanted, access)
         time.sleep(random.Random(number).uniform(5, 15))  # The condition comes true at a moment of its own.
-        with KubeClient(access) as client:
+        with closing(client_for(access)) as client:
             item = client.send("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
             start = time.monotonic()
             client.send("PUT", f"/api/v1/namespaces/{name}/status", {**item, "status": {"conditions": [ready]}})

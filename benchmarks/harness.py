@@ -10,15 +10,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import firstup_sandbox
-from firstup.gates.kinds import KINDS
+from firstup._support.status import Ready, Waiting
+from firstup.gates.base import Check, Cleanup, GateRun
+from firstup.gates.kinds import kind_named
 from firstup.gates.loop import Clock, wait_until
-from firstup.gates.probes import Job
-from firstup.gates.status import Ready, Waiting
-from firstup.optional import load
 
 T = TypeVar("T")
 
@@ -102,10 +102,9 @@ def wait_like_a_gate(
     kind: str, condition: dict[str, Any], access: dict[str, Any], *, timeout: float = 1200, clock: Clock | None = None
 ) -> float:
     """Runs a kind's probe in the gates' loop, and gives the moment at which it passed."""
-    with load(KINDS[kind].on_up or KINDS[kind].on_delete or "")(Job(condition, access)) as check:
-        outcome = wait_until(
-            check, timeout=timeout, pace=KINDS[kind].pace, report=lambda _: None, clock=clock or Clock()
-        )
+    with closing(kind_named(kind).load(GateRun(condition, access))) as gate:
+        check = gate.clean_up if isinstance(gate, Cleanup) else cast(Check, gate).run
+        outcome = wait_until(check, timeout=timeout, pace=gate.pace, report=lambda _: None, clock=clock or Clock())
     if not isinstance(outcome.last, Ready):
         raise (TimeoutError if isinstance(outcome.last, Waiting) else RuntimeError)(outcome.explain(kind))
     return time.monotonic()

@@ -71,7 +71,7 @@ class Go:
             last_lines = "\n".join((done.stderr or done.stdout).splitlines()[-15:])
             raise SandboxError(
                 f"`go {words[0]}` failed:\n{last_lines}\n"
-                "The build needs the Go module proxy and 8 GB of disk. Mend that and run `make tools` again; "
+                "The build needs the Go module proxy and 8 GB of disk. Fix that and run `make tools` again; "
                 "it keeps what it has compiled."
             )
         return done.stdout

@@ -2,13 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pulumi
-
-if TYPE_CHECKING:
-    from firstup.automation import Finding
-    from firstup.timeline import Timeline
 
 
 class FirstupError(pulumi.RunError):
@@ -41,9 +37,7 @@ class ConfigError(FirstupError):
 class GateError(FirstupError):
     """A gate met a terminal state or its deadline, or was cancelled. `firstup.automation` fills in the attributes."""
 
-    def __init__(
-        self, message: str, *, gate: str = "", observation: str = "", timeline: "Timeline | None" = None
-    ) -> None:
+    def __init__(self, message: str, *, gate: str = "", observation: str = "", timeline: Any = None) -> None:
         super().__init__(message)
         self.gate = gate
         self.observation = observation
@@ -53,7 +47,7 @@ class GateError(FirstupError):
 class PolicyError(FirstupError):
     """The order check has a mandatory finding, so nothing was changed. `findings` has the advisory ones too."""
 
-    def __init__(self, stack: str, findings: Sequence["Finding"]) -> None:
+    def __init__(self, stack: str, findings: Sequence[Any]) -> None:
         self.findings = tuple(findings)
         lines = [f"{one.rule}: {one.message}" for one in self.findings if one.level == "mandatory"]
         super().__init__("\n".join([f"{stack}: nothing was changed, because the program has a race.", *lines]))
@@ -66,7 +60,7 @@ class LockError(FirstupError):
 class EngineError(FirstupError):
     """Pulumi, a provider or the program failed. `urns` names the resources that reported an error."""
 
-    def __init__(self, message: str, *, urns: Sequence[str] = (), timeline: "Timeline | None" = None) -> None:
+    def __init__(self, message: str, *, urns: Sequence[str] = (), timeline: Any = None) -> None:
         super().__init__(message)
         self.urns = tuple(dict.fromkeys(urns))
         self.timeline = timeline

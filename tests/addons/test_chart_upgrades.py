@@ -99,11 +99,11 @@ def upgrade_charts():
     seen["upgraded"], seen["order"] = fields_by_kind(), kubectl("get", "order", "first")["spec"]
 
     seeds = hooked(settings("seeds"), "post-install")
-    write_chart("mended", deployment("mended", restartPolicy="Sometimes"), seeds)
-    local["mended"] = {"chart": "./mended", "namespace": "default"}
+    write_chart("fixed", deployment("fixed", restartPolicy="Sometimes"), seeds)
+    local["fixed"] = {"chart": "./fixed", "namespace": "default"}
     describe(local, "2.0.0")
     seen["failure"] = stack.up(ok=False)
-    write_chart("mended", deployment("mended"), seeds)
+    write_chart("fixed", deployment("fixed"), seeds)
     describe(local, "1.0.0")
     stack.up()
     seen["rolled back"] = fields_by_kind()
@@ -113,7 +113,7 @@ def upgrade_charts():
     seen["was kept"] = seen["settings"].get("fixed-name") == uid
     stack.preview("--expect-no-changes")
 
-    describe(local | {"mended": local["mended"] | {"tolerations": SPOT}}, "1.0.0")
+    describe(local | {"fixed": local["fixed"] | {"tolerations": SPOT}}, "1.0.0")
     seen["refusal"] = stack.preview(ok=False)
     Path("seen.json").write_text(json.dumps(seen))
 
@@ -145,7 +145,7 @@ def test_a_null_removes_a_default(seen):
     assert seen["limits"] == "memory"
 
 
-def test_a_mended_first_install_runs_its_install_hooks(seen):
+def test_a_fixed_first_install_runs_its_install_hooks(seen):
     assert "Sometimes" in seen["failure"]
     assert "seeds" in seen["settings"]
 
@@ -155,4 +155,4 @@ def test_a_renamed_add_on_keeps_the_release_that_it_names(seen):
 
 
 def test_tolerations_that_the_chart_would_ignore_are_refused(seen):
-    assert "addons.mended.tolerations: does not reach Deployment default/mended" in seen["refusal"]
+    assert "addons.fixed.tolerations: does not reach Deployment default/fixed" in seen["refusal"]

@@ -61,8 +61,8 @@ def drift():
     assert live() == {"changed": {"own": "2"}, "charted": {"own": "2"}, "extended": extended}, live()
 
     up("--refresh")
-    mended = {"changed": {"own": "1"}, "deleted": {"own": "1"}}
-    assert live() == mended | {"charted": {"own": "2"}, "extended": extended}, live()
+    fixed = {"changed": {"own": "1"}, "deleted": {"own": "1"}}
+    assert live() == fixed | {"charted": {"own": "2"}, "extended": extended}, live()
     spec = json.loads(shell("kubectl", "get", "deployment", "scaled", "--output=json"))["spec"]
     assert (spec["replicas"], spec["minReadySeconds"]) == (2, 1)
 

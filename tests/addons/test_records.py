@@ -3,9 +3,9 @@
 import pytest
 
 from firstup.addons import marks
+from firstup.addons.gates.custody import digest, remember
 from firstup.addons.marks import ALSO_KNOWN_AS, CREATED_AS, Holder
 from firstup.addons.ownership import Claimant
-from firstup.gates.status.custody import digest, remember
 from firstup.kube.objects import Ref
 from firstup.spec import Invalid
 

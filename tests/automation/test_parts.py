@@ -14,6 +14,7 @@ from pydantic import SecretStr
 
 import firstup
 from firstup import automation, timeline
+from firstup._support.status import Failed, Waiting
 from firstup.automation import AsyncStack, Diagnostic, Stack, operations
 from firstup.automation.engine import Engine
 from firstup.automation.failures import failure
@@ -22,7 +23,6 @@ from firstup.automation.state import State
 from firstup.automation.workspace import Workspace
 from firstup.gates.entry import GateProvider
 from firstup.gates.loop import Outcome
-from firstup.gates.status import Failed, Waiting
 from tests.automation.clouds import KAPSULE
 from tests.timeline.logs import urn
 

@@ -32,8 +32,8 @@ def cli():
 def tree(monkeypatch):
     """All DNS that the commands see."""
     with Tree().running() as tree:
-        for module in ("name", "network"):
-            monkeypatch.setattr(f"firstup.dns.probes.{module}.Network", tree.network)
+        for module in ("gates.name", "gates.http", "network"):
+            monkeypatch.setattr(f"firstup.dns.{module}.Network", tree.network)
         yield tree
 
 

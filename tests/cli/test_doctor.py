@@ -11,7 +11,7 @@ import pytest
 import yaml
 from werkzeug import Response
 
-from firstup import installation
+from firstup._support import installation
 from tests.components.descriptions import DESCRIPTIONS, changed
 from tests.support.api_server import TOKEN, ApiServer
 from tests.support.http_stub import serving

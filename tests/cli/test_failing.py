@@ -12,8 +12,8 @@ from firstup.cli import main
     [
         (["check", "state.json"], "firstup_policies.reports.text.to_text"),
         (["why", "state.json", "a", "b"], "firstup_policies.reports.why.find_resource"),
-        (["doctor"], "firstup.project.find_file"),
-        (["wait", "name", "a.test"], "firstup.cli.waiting.evaluate"),
+        (["doctor"], "firstup._pulumi.project.find_file"),
+        (["wait", "name", "a.test"], "firstup.cli.waiting.parse"),
         (["rehearse", "--stack", "dev"], "firstup_sandbox.ensure_programs"),
     ],
 )

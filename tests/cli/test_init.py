@@ -10,8 +10,9 @@ import pytest
 from packaging.requirements import Requirement
 
 import firstup
-from firstup import installation, project
-from firstup.stack import read_description
+from firstup._pulumi import project
+from firstup._support import installation
+from firstup.config.stack import read_description
 from tests.support.sandbox import REPOSITORY
 
 EXTRAS = {"eks": "aws", "kapsule": "scaleway", "kubeadm": "kubeadm"}

@@ -57,6 +57,7 @@ COMMANDS = [
     ["workload", "deployment/web", "-n", "shop"],
     ["crd", "issuers.certs.example.com"],
     ["condition", "certs.example.com/v1", "Issuer", "ca"],
+    ["field", "certs.example.com/v1", "Issuer", "ca", 'status.conditions[?(@.type=="Ready")].status=True'],
     ["webhook", "sample.json"],
 ]
 
@@ -77,7 +78,13 @@ def cluster(tmp_path, monkeypatch):
 
 def test_every_public_gate_has_a_command():
     gates = {name.removesuffix("Gate").lower() for name in firstup.__all__ if name.endswith("Gate")}
-    assert gates == {command.callback.__name__.replace("_", "") for command in app.registered_commands}
+    assert gates - {"custom"} == {command.callback.__name__.replace("_", "") for command in app.registered_commands}
+
+
+def test_a_url_is_waited_for(cli, cluster, tmp_path):
+    (authority := tmp_path / "ca.pem").write_bytes(cluster.certificate)
+    words = "wait", "http", f"{cluster.url}/readyz", "--ca-certificate", authority, "--timeout", "1ms"
+    assert (cli(*words).exit_code, cli(*words, "--status", "204").exit_code) == (0, 1)
 
 
 @pytest.mark.parametrize("words", COMMANDS, ids=lambda words: words[0])

@@ -16,8 +16,8 @@ import firstup_sandbox
 from firstup import automation, timeline
 from firstup.cli import check
 from firstup.cli.app import app
+from firstup.config.stack import KINDS as CLUSTER_KINDS
 from firstup.gates.kinds import KINDS
-from firstup.stack import KINDS as CLUSTER_KINDS
 from firstup_policies.rules import RULES
 
 

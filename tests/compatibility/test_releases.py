@@ -7,8 +7,9 @@ import shutil
 
 import pytest
 
+from firstup.gates.base import GateRun
 from firstup.gates.entry import GateProvider
-from firstup.gates.kinds import KINDS
+from firstup.gates.kinds import kind_named
 from firstup.timeline.model import GATE_TYPE
 from firstup_policies.config_files import read_config
 from tests.compatibility import surface
@@ -43,7 +44,8 @@ def test_its_stored_gates_load(release, stack):
     for gate in gates:
         provider = pickle.loads(base64.b64decode(gate["outputs"]["__provider"]))
         assert type(provider) is GateProvider
-        assert gate["outputs"]["kind"] in KINDS
+        kind = kind_named(gate["outputs"]["kind"])
+        assert isinstance(kind.load(GateRun(gate["outputs"]["condition"], {})), kind)
 
 
 @pytest.mark.engine

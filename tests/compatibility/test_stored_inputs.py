@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from firstup import project
+from firstup._pulumi import project
 from firstup.ssh import keys
 from tests.compatibility.record import RELEASES, STACKS
 from tests.components.descriptions import deployed

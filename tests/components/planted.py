@@ -4,11 +4,10 @@ from typing import Any, get_args, get_origin
 
 import pulumi
 
-from firstup.optional import load
+from firstup.config.stack import classes_of
 from firstup.spec import Args
 from firstup.spec.limits import leaves, with_leaves
 from firstup.ssh import keys
-from firstup.stack import KINDS
 
 _IAM = "arn:aws:iam::111122223333"
 _KEYS = {n: keys.generate() for n in (1, 2)}
@@ -22,7 +21,7 @@ class S(str):
 
 def keys_that_take_a_secret(kind):
     """From the models, as paths with * for a name or an index."""
-    return set(_keys_in(load(KINDS[kind][1]), ()))
+    return set(_keys_in(classes_of(kind)[1], ()))
 
 
 def _keys_in(annotation, path):
@@ -92,6 +91,7 @@ def objects(n):
 def _shared(n, **addons):
     sample = {"apiVersion": "a.test/v1", "kind": "Db", "metadata": {"name": "db"}, "spec": {"pass": word(n, "spec")}}
     subject = {"api_version": "a.test/v1", "kind": "Db", "type": "Ready"}
+    field = {"api_version": "a.test/v1", "kind": "Db", "path": "status.phase"}
     chart = {
         "chart": {
             "name": word(n, "chart"),
@@ -104,6 +104,7 @@ def _shared(n, **addons):
         "ready": [
             {"webhook": sample},
             {"condition": {**subject, "name": word(n, "object"), "namespace": word(n, "space")}},
+            {"field": {**field, "name": word(n, "object"), "namespace": word(n, "space"), "value": word(n, "field")}},
         ],
     }
     return {

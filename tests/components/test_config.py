@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 import firstup
-from firstup.reference.page import config_reference
 from tests.support.mocked import Graph, register
 from tests.support.sandbox import REPOSITORY
+from tools.reference.page import config_reference
 
 GOOD = {"kind": "eks", "name": "shop", "version": "1.34", "node_pools": {"system": {}}}
 ROLE = "arn:aws:iam::111122223333:role/ops"

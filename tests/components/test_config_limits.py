@@ -5,7 +5,7 @@ import functools
 import pytest
 
 import firstup
-from firstup.stack import read_description
+from firstup.config.stack import read_description
 from tests.components.descriptions import DESCRIPTIONS, changed
 
 ALL = list(DESCRIPTIONS)

@@ -7,11 +7,11 @@ import yaml
 from jsonschema import Draft7Validator
 from pydantic.alias_generators import to_camel
 
-from firstup import project
-from firstup.reference.schema import stack_schema
+from firstup._pulumi import project
 from tests.components.descriptions import DESCRIPTIONS, changed, respelled, with_secure_marks
 from tests.support.manual import code_blocks
 from tests.support.sandbox import REPOSITORY
+from tools.reference.schema import stack_schema
 
 PUBLISHED = (REPOSITORY / "firstup.schema.json").read_text()
 STACKS = sorted([*REPOSITORY.glob("Pulumi.*.yaml"), *REPOSITORY.glob("examples/*/Pulumi.*.yaml")])

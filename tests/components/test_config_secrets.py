@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 import firstup
-from firstup.config_secrets import secrets_in
+from firstup.config.secrets import secrets_in
+from firstup.config.stack import read_description
 from firstup.spec.limits import leaves, with_leaves
-from firstup.stack import read_description
 from tests.components.descriptions import DESCRIPTIONS, changed, deployed, with_secure_marks
 from tests.support.mocked import Graph, register
 

@@ -7,10 +7,9 @@ from pydantic import TypeAdapter
 from pydantic.alias_generators import to_camel, to_pascal
 
 import firstup
-from firstup import project
-from firstup.optional import load
+from firstup._pulumi import project
+from firstup.config.stack import KINDS, classes_of, configured_description, read_description
 from firstup.spec import Args
-from firstup.stack import KINDS, configured_description, read_description
 from tests.components.descriptions import DESCRIPTIONS, changed, deployed, respelled
 from tests.support.mocked import Graph, register
 
@@ -106,7 +105,7 @@ def choices_in(annotation, seen):
 
 def test_every_choice_takes_any_letter_case():
     seen = set()
-    annotations = [found for _, args in KINDS.values() for found in choices_in(load(args), seen)]
+    annotations = [found for kind in KINDS for found in choices_in(classes_of(kind)[1], seen)]
     assert len(annotations) > 20
     for annotation in annotations:
         for choice in get_args(annotation if get_origin(annotation) is Literal else get_args(annotation)[0]):

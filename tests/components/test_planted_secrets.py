@@ -9,9 +9,9 @@ from google.protobuf.json_format import MessageToDict
 from pulumi.runtime import rpc
 
 import firstup
-from firstup.config_secrets import REPORTED_BY_CLOUD_DNS, REPORTED_KEYS
+from firstup.config.secrets import REPORTED_BY_CLOUD_DNS, REPORTED_KEYS
+from firstup.config.stack import KINDS
 from firstup.spec.limits import leaves
-from firstup.stack import KINDS
 from tests.components.descriptions import changed, deployed, with_secure_marks
 from tests.components.planted import PLANTINGS, keys_that_take_a_secret, plain, secrets_of
 from tests.support.mocked import Graph

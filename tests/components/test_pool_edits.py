@@ -3,8 +3,10 @@
 import pytest
 
 from firstup import ConfigError, EksClusterArgs
-from firstup.gates.probes import Job
-from firstup.gates.status.pool_settings import namesakes, refusal, remember, wanted_size
+from firstup.clusters.sizes import WithSizes, namesakes
+from firstup.eks.gates.pool_settings import PoolSettingsGuard
+from firstup.gates.base import GateRun
+from firstup.kapsule.gates.pool_settings import PoolSettingsStep
 
 SIZES = {"autoscaled": True, "size": 2, "minSize": 1, "maxSize": 10}
 
@@ -25,7 +27,7 @@ SIZES = {"autoscaled": True, "size": 2, "minSize": 1, "maxSize": 10}
     ],
 )
 def test_an_autoscaled_pool_keeps_its_size_within_its_bounds(edit, live, inherited, wanted):
-    assert wanted_size(SIZES | edit, live, inherited) == wanted
+    assert WithSizes.load(GateRun(SIZES | edit, {})).wanted_size(live, inherited) == wanted
 
 
 def test_a_sibling_with_a_longer_name_is_no_namesake():
@@ -37,7 +39,7 @@ def test_a_sibling_with_a_longer_name_is_no_namesake():
 def test_only_the_removal_of_a_key_renews_a_group():
     stored, counts = None, []
     for given in ([], ["disk.iops"], ["disk.iops", "release_version"], ["disk.iops"], ["disk.iops"], []):
-        stored = remember(Job({"given": given}, {}, previous=stored))
+        stored = PoolSettingsGuard.to_store(GateRun({"given": given}, {}, previous=stored))
         counts.append(stored["renewals"])
     assert counts == [0, 0, 0, 1, 1, 2]
 
@@ -55,7 +57,7 @@ def test_only_the_removal_of_a_key_renews_a_group():
 )
 def test_a_removal_that_a_kapsule_pool_would_not_follow_is_refused(key, edit, is_refused):
     old = {"pool": "same", "given": [key], "isInDefaultZone": False}
-    said = refusal(old, old | {"given": []} | edit) or ""
+    said = PoolSettingsStep.refusal(old, old | {"given": []} | edit) or ""
     assert said.startswith(f"Removing `{key}` would have no effect") == bool(said) == is_refused
 
 

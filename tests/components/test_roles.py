@@ -9,7 +9,7 @@ import pytest
 from pulumi.output import UNKNOWN
 
 import firstup
-from firstup.gates.status.role_policies import refusal
+from firstup.aws.gates.role_policies import RolePoliciesGuard
 from tests.conformance import iam
 from tests.support.mocked import ACCOUNT, register
 
@@ -112,7 +112,7 @@ def test_one_policy_under_two_keys_is_refused(policies, given):
     ],
 )
 def test_a_policy_may_not_move_to_another_key(policies, is_refused):
-    assert bool(refusal({"policies": {"a": "A", "b": "B"}}, {"policies": policies})) == is_refused
+    assert bool(RolePoliciesGuard.refusal({"policies": {"a": "A", "b": "B"}}, {"policies": policies})) == is_refused
 
 
 def test_attachments_wait_for_the_check_of_their_keys(eks):

@@ -219,7 +219,7 @@ CASES = {
             before=lambda: write_chart("app", PLACED_BY_VALUES, job("seed", "true", hook="post-install")),
             fails=True,
         ),
-        Step("mend it, which skips its install hook", release(values={"os": "linux"})),
+        Step("fix it, which skips its install hook", release(values={"os": "linux"})),
         Step(
             "upgrade with a hook that fails",
             before=lambda: write_chart(

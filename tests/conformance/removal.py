@@ -2,7 +2,6 @@
 
 import copy
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,7 +66,6 @@ def _run(name, description, stored):
             inputs = lifecycle.check(stored.get(inputs["name"], {}), {**inputs, "access": None})
         except GateError as error:
             refusals.append(error)
-            del sys.tracebacklimit  # A refusal sets it for the gates' own process, and the SDK fails under it.
         refusals.extend(inputs["condition"].get("refused", ()))
         gates[inputs["name"]] = inputs
         return inputs

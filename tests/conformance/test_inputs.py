@@ -2,7 +2,7 @@
 
 import pytest
 
-from firstup.secret_tags import COPIED_TO_INPUTS, COPIED_TO_OUTPUTS
+from firstup._pulumi.secret_tags import COPIED_TO_INPUTS, COPIED_TO_OUTPUTS
 from tests.conformance import programs, tofu
 from tests.conformance.registered import Item, items_of
 from tests.conformance.terraform import Converter

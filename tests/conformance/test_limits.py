@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 import firstup
 from firstup.aws.names import auto_nameable
-from firstup.aws.probes import interfaces
 from firstup.aws.session import Aws
-from firstup.gates.probes import Job
+from firstup.eks.gates.interfaces import InterfacesCleanup
+from firstup.gates.base import GateRun
 from firstup_sandbox.plugins.provider import Call, ProviderError
 from firstup_sandbox.plugins.scaleway.kapsule import Acl
+from tests.support.gates import cleaning_up
 from tests.support.mocked import register
 
 TEMPLATE = {"id": "lt-0a1b2c3d", "version": 1}
@@ -68,8 +69,8 @@ def test_interfaces_are_listed_page_by_page(monkeypatch):
     ec2 = Aws({**owner, "endpoints": [{"ec2": "http://127.0.0.1:1"}]}).client("ec2")
     monkeypatch.setattr(Aws, "client", lambda *_: ec2)
     asked, last = {"Filters": ANY, "MaxResults": 1000}, [{"NetworkInterfaceId": "eni-last", "Status": "in-use"}]
-    job = Job({}, {"eks": {"owner": owner, "vpc": "vpc-1", "cluster": "shop"}})
-    with Stubber(ec2) as stub, interfaces.probe(job) as check:
+    job = GateRun({}, {"eks": {"owner": owner, "vpc": "vpc-1", "cluster": "shop"}})
+    with Stubber(ec2) as stub, cleaning_up(InterfacesCleanup, job) as check:
         stub.add_response("describe_network_interfaces", {"NetworkInterfaces": [], "NextToken": "more"}, asked)
         stub.add_response("describe_network_interfaces", {"NetworkInterfaces": last}, {**asked, "NextToken": "more"})
         assert "eni-last" in check().seen

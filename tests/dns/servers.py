@@ -12,7 +12,7 @@ import dns.rcode
 import dns.resolver
 import dns.rrset
 
-from firstup.dns.probes.network import Network
+from firstup.dns.network import Network
 
 _ADDRESSES = [f"127.0.9.{number}" for number in range(1, 9)]
 NEGATIVE_TTL = 900

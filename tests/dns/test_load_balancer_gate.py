@@ -5,10 +5,11 @@ import socket
 import pytest
 from werkzeug import Response
 
-from firstup.aws.probes.load_balancer import probe
-from firstup.gates.probes import Job
-from firstup.gates.status import Failed, Ready, Waiting
+from firstup._support.status import Failed, Ready, Waiting
+from firstup.aws.gates.load_balancer import LoadBalancerCheck
+from firstup.gates.base import GateRun
 from tests.support.balancer_replies import ARN, LISTED, REFUSED
+from tests.support.gates import polling
 from tests.support.http_stub import serving
 
 
@@ -36,7 +37,7 @@ def test_it_goes_by_the_state_in_the_balancers_region_and_looks_up_no_name(monke
 
     with serving(answer) as url:
         identity = {"accessKey": "AKIAOWN", "secretKey": "s", "region": "us-east-1", "endpoints": [{"elbv2": url}]}
-        with probe(Job({"arn": ARN}, {"aws": identity})) as check:
+        with polling(LoadBalancerCheck, GateRun({"arn": ARN}, {"aws": identity})) as check:
             status = check()
 
     assert isinstance(status, verdict)

@@ -1,12 +1,10 @@
 """The name gate's probe, look by look, against servers on loopback."""
 
-import contextlib
-
 import pytest
 
-from firstup.dns.probes.name import probe
-from firstup.gates.probes import Job
-from firstup.gates.status import Failed, Ready, Waiting
+from firstup._support.status import Failed, Ready, Waiting
+from firstup.dns.name_observer import NameObserver
+from firstup.gates.base import GateRun
 from tests.dns.servers import Tree
 
 API, NEW, OLD = "api.shop.test", "192.0.2.1", "192.0.2.99"
@@ -27,15 +25,14 @@ def warnings():
 @pytest.fixture
 def gate(tree, warnings):
     """Gives a function that looks until no server's silence is still in doubt."""
-    with contextlib.ExitStack() as probes:
 
-        def start(previous=None, **given):
-            condition = {"name": API, "type": "A", "values": [NEW], "nameServers": [], "resolver": False, **given}
-            job = Job(condition, {}, warn=warnings.append, previous=previous)
-            check = probes.enter_context(probe(job, tree.network()))
-            return lambda: next(status for _ in range(20) if not (status := check()).seen.startswith("no answer"))
+    def start(previous=None, **given):
+        condition = {"name": API, "type": "A", "values": [NEW], "nameServers": [], "resolver": False, **given}
+        job = GateRun(condition, {}, warn=warnings.append, previous=previous)
+        check = NameObserver(job, tree.network())
+        return lambda: next(status for _ in range(20) if not (status := check()).seen.startswith("no answer"))
 
-        yield start
+    return start
 
 
 def test_the_cache_hears_of_the_name_only_once_it_is_served(tree, gate):

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from firstup.dns.probes.name import probe
-from firstup.gates.probes import Job
-from firstup.gates.status import Failed, Ready
+from firstup._support.status import Failed, Ready
+from firstup.dns.gates.name import NameCheck
+from firstup.gates.base import GateRun
 from firstup_sandbox.dns.operator_line import tell_operator
+from tests.support.gates import polling
 from tests.support.processes import eventually, shell
 from tests.support.stack import Stack
 
@@ -27,7 +28,7 @@ def gate(name, value=NEW, **given):
     """Gives a function that looks until the status has the words, and the gate's warnings."""
     warnings = []
     condition = {"name": name, "type": "A", "values": [value], "nameServers": [], "resolver": True, **given}
-    with probe(Job(condition, {}, warn=warnings.append)) as check:
+    with polling(NameCheck, GateRun(condition, {}, warn=warnings.append)) as check:
         yield lambda words: eventually(lambda: words in repr(status := check()) and status, words), warnings
 
 

@@ -8,8 +8,8 @@ import pulumi_aws as aws
 import pytest
 
 import firstup
-from firstup.gates.probes import Job
-from firstup.gates.status.scaleway_values import assign
+from firstup.gates.base import GateRun
+from firstup.scaleway.gates.values import ValuesGuard
 from tests.support.mocked import Graph, register
 from tests.support.mocked_scaleway import Clouds
 
@@ -161,7 +161,7 @@ def test_the_load_balancer_gate_acts_as_the_balancers_provider():
 
 
 def test_the_component_loads_no_clouds_sdk_until_a_backend_needs_it():
-    code = "import sys, firstup.dns.records, firstup.dns.manual, firstup.dns.probes.name; print(*sys.modules)"
+    code = "import sys, firstup.dns.records, firstup.dns.manual, firstup.dns.gates.name; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pulumi_aws", "boto3", "pulumiverse_scaleway", "scaleway"} & set(loaded)
 
@@ -187,5 +187,5 @@ def test_on_scaleway_an_address_is_made_after_those_that_are_its_start():
 def test_the_scaleway_provider_never_gets_a_value_that_could_start_an_older_one(history, direct):
     stored = None
     for values in history:
-        stored = assign(Job({"values": values.split()}, {}, previous=stored))
+        stored = ValuesGuard.to_store(GateRun({"values": values.split()}, {}, previous=stored))
     assert stored["direct"] == direct.split()

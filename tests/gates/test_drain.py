@@ -4,12 +4,15 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from firstup.gates.probes import Job, drain, nodes
-from firstup.gates.status import Failed, Ready
-from firstup.gates.status.drain import budgets_of
+from firstup._support.status import Failed, Ready
+from firstup.clusters.drain import DrainCleanup
+from firstup.gates.base import GateRun
+from firstup.gates.nodes import NodesCheck
+from firstup.kube.drain import budgets_of
 from tests.gates.objects import node
 from tests.support.api_server import ApiServer
 from tests.support.budgets import budget
+from tests.support.gates import cleaning_up, polling
 
 POOL = {"pool": "old", "labels": {"pool": "old"}, "isReachable": True}
 BY_BUDGET = 429, {"message": "Cannot evict pod as it would violate the pod's disruption budget."}
@@ -50,13 +53,13 @@ class Cluster:
 @pytest.fixture
 def cluster():
     with ApiServer(cluster := Cluster()).running() as server:
-        cluster.job = Job({"cluster": server.url, **POOL}, {"kubeconfig": server.kubeconfig()})
+        cluster.job = GateRun({"cluster": server.url, **POOL}, {"kubeconfig": server.kubeconfig()})
         yield cluster
 
 
 def test_every_node_is_cordoned_before_a_pod_is_evicted(cluster):
     cluster.pods = [pod("web"), pod("db", on="b")]
-    with drain.probe(cluster.job) as look:
+    with cleaning_up(DrainCleanup, cluster.job) as look:
         assert look().seen == "2 pods still to move: shop/db, shop/web"
         assert cluster.writes == ["node a", "node b", "evict web", "evict db"]
         cluster.nodes["c"] = node("c")
@@ -69,7 +72,7 @@ def test_every_node_is_cordoned_before_a_pod_is_evicted(cluster):
 )
 def test_a_pod_that_may_not_go_is_named_and_only_progress_moves_the_deadline(cluster, refusal):
     cluster.pods, cluster.refusals = [pod("api"), pod("db")], {"db": refusal}
-    with drain.probe(cluster.job) as look:
+    with cleaning_up(DrainCleanup, cluster.job) as look:
         looks = [look() for _ in range(3)]
     assert [one.restarts_deadline for one in looks] == [True, True, False]
     assert looks[-1].seen == "1 pod still to move: shop/db"
@@ -85,14 +88,14 @@ def test_pods_that_cannot_move_or_serve_nobody_hold_nothing_up(cluster):
         pod("finalizer", deletionTimestamp="2020-01-01T00:00:00Z"),
         pod("stranded", on="b"),
     ]
-    with drain.probe(cluster.job) as look:
+    with cleaning_up(DrainCleanup, cluster.job) as look:
         assert isinstance(look(), Ready)
     assert cluster.writes == ["node a", "node b"]
 
 
 def test_a_pod_gets_its_grace_period(cluster):
     cluster.pods = [pod("web", deletionTimestamp="2999-01-01T00:00:00Z")]
-    with drain.probe(cluster.job) as look:
+    with cleaning_up(DrainCleanup, cluster.job) as look:
         assert look().seen == "1 pod still shutting down: shop/web"
     assert "evict web" not in cluster.writes
 
@@ -100,7 +103,7 @@ def test_a_pod_gets_its_grace_period(cluster):
 def test_a_pod_that_tolerates_the_cordon_is_not_chased(cluster):
     anywhere = [{"operator": "Exists"}]
     cluster.pods = [pod("operator-1", tolerations=anywhere)]
-    with drain.probe(cluster.job) as look:
+    with cleaning_up(DrainCleanup, cluster.job) as look:
         look()
         cluster.pods = [pod("operator-2", tolerations=anywhere), pod("late")]
         look()
@@ -110,22 +113,24 @@ def test_a_pod_that_tolerates_the_cordon_is_not_chased(cluster):
 
 def test_only_the_pools_own_gate_lifts_the_cordon_and_only_ours(cluster):
     cluster.nodes["b"] = node("b", unschedulable=True)
-    with drain.probe(cluster.job) as look:
+    with cleaning_up(DrainCleanup, cluster.job) as look:
         look()
     for labels, cordoned in (({}, [True, True]), (POOL["labels"], [False, True])):
-        with nodes.probe(Job({"labels": labels, "count": 1}, cluster.job.access)) as look:
+        with polling(NodesCheck, GateRun({"labels": labels, "count": 1}, cluster.job.access)) as look:
             look()
         assert [one["spec"]["unschedulable"] for one in cluster.nodes.values()] == cordoned
 
 
 def test_it_signs_in_as_the_program_does_today(cluster):
-    drain.note_access(cluster.job)
-    with drain.probe(Job(cluster.job.condition, {"kubeconfig": "expired"})) as look:
+    DrainCleanup.to_store(cluster.job)
+    with cleaning_up(DrainCleanup, GateRun(cluster.job.condition, {"kubeconfig": "expired"})) as look:
         assert isinstance(look(), Ready)
 
 
 def test_a_pool_that_cannot_be_reached_is_kept(cluster):
-    with drain.probe(Job({**POOL, "cluster": "private", "isReachable": False}, cluster.job.access)) as look:
+    with cleaning_up(
+        DrainCleanup, GateRun({**POOL, "cluster": "private", "isReachable": False}, cluster.job.access)
+    ) as look:
         status = look()
     assert isinstance(status, Failed)
     assert "--selector pool=old" in status.advice

@@ -1,7 +1,5 @@
 """Which edits the guard refuses. Programs run on mocks, and their gates are asked as the engine asks them."""
 
-import sys
-
 import pulumi
 import pytest
 from pulumi.output import UNKNOWN
@@ -9,8 +7,9 @@ from pulumi.output import UNKNOWN
 import firstup
 from firstup.clusters.stack_guard import stack_guard
 from firstup.errors import ConfigError, GateError
+from firstup.gates import guard
 from firstup.gates.entry import GateProvider
-from firstup.gates.probes import guard
+from firstup.gates.guard import StandInBackstop
 from tests.components.conftest import aws_on_path  # noqa: F401
 from tests.kapsule.conftest import no_scaleway_settings  # noqa: F401
 from tests.support.mocked import _Cloud, register
@@ -26,7 +25,6 @@ OPT_IN = "FIRSTUP_ALLOW_DATA_LOSS=shop"
 @pytest.fixture(autouse=True)
 def fresh_process(monkeypatch):
     monkeypatch.setattr(guard, "_wanted", {})
-    monkeypatch.setattr(sys, "tracebacklimit", 1000, raising=False)
     monkeypatch.delenv(guard.ALLOW_VARIABLE, raising=False)
 
 
@@ -216,8 +214,8 @@ def test_a_stack_with_no_backstop_yet_is_refused_by_its_pools_gate(names, is_ref
     for name in ("shop-network-guard", "shop-control-plane-guard"):
         GateProvider().check({}, gates[name])
     pool = gates["shop-system-pool"]
-    assert guard.stand_by(pool, {**pool, "condition": UNKNOWN}) is None, "only the pool goes"
-    message = guard.stand_by(pool, {**pool, "condition": UNKNOWN, "access": UNKNOWN})
+    assert StandInBackstop.diff_refusal(pool, {**pool, "condition": UNKNOWN}) is None, "only the pool goes"
+    message = StandInBackstop.diff_refusal(pool, {**pool, "condition": UNKNOWN, "access": UNKNOWN})
     assert bool(message) == is_refused
     assert not message or ("`cni`" in message and "gateway" not in message and f"{OPT_IN}." in message)
 

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from firstup.kube.faults import ApiFault
-from firstup.kube.login import contents, login_for
+from firstup.kube.login import contents, kubeconfig_login
 
 
 def write(folder, user, authority="tls/ca.pem"):
@@ -21,7 +21,7 @@ def test_its_paths_start_at_its_folder(tmp_path):
     (tmp_path / "tls").mkdir()
     (tmp_path / "tls" / "ca.pem").write_text("authority")
     (tmp_path / "token").write_text("opaque\n")
-    login = login_for({"kubeconfig": write(tmp_path, {"tokenFile": "token"})})
+    login = kubeconfig_login(write(tmp_path, {"tokenFile": "token"}))
     assert (login.authority, login.sign_in().token) == ("authority", "opaque")
 
 

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
+from firstup._support.status import Failed, Ready, Waiting
 from firstup.gates.loop import Clock, Pace, wait_until
-from firstup.gates.status import Failed, Ready, Waiting
 
 PACE = Pace(1, 4)
 

@@ -7,11 +7,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from firstup.gates.probes import Job, release
-from firstup.gates.status import Failed, Ready
+from firstup._support.status import Failed, Ready
+from firstup.addons.gates.release import ReleaseCheck
+from firstup.gates.base import GateRun
 from firstup.kube.releases import objects_in
 from tests.gates.objects import conditions, rolled_out, workload
 from tests.support.api_server import ApiServer
+from tests.support.gates import polling
 
 MANIFEST = """\
 ---
@@ -43,7 +45,7 @@ class Cluster:
 
     def probe(self, daemon_sets=True):
         condition = {"namespace": "shop", "name": "store", "daemonSets": daemon_sets}
-        return release.probe(Job(condition, self.access, warn=self.warnings.append))
+        return polling(ReleaseCheck, GateRun(condition, self.access, warn=self.warnings.append))
 
 
 def revision(number, manifest):

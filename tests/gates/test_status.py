@@ -1,16 +1,17 @@
 import pytest
 
+from firstup._support.status import Failed, Ready, Waiting
+from firstup.aws.session import aws_error_status
+from firstup.clusters.teardown.status import holders_status, holds_cloud_resources, surviving_volumes
+from firstup.gates.crd import crd_status
 from firstup.gates.loop import Outcome
-from firstup.gates.status import Failed, Ready, Waiting
-from firstup.gates.status.aws import aws_error_status
-from firstup.gates.status.conditions import condition_status, crd_status
-from firstup.gates.status.nodes import nodes_status
-from firstup.gates.status.teardown import holders_status, holds_cloud_resources, surviving_volumes
-from firstup.gates.status.versions import refusal
-from firstup.gates.status.webhook import dry_run_status, intercepts
-from firstup.gates.status.workload import Wanted, workload_status
+from firstup.gates.version import VersionGuard
+from firstup.gates.webhook import dry_run_status, intercepts
+from firstup.kube.conditions import condition_status
 from firstup.kube.faults import ApiFault
+from firstup.kube.nodes import nodes_status
 from firstup.kube.objects import Ref
+from firstup.kube.workloads import Wanted, workload_status
 from tests.gates.objects import conditions, node, pod, rolled_out, workload
 
 DNS = Wanted("Deployment", "kube-system", "coredns", configured_at="addons.coredns")
@@ -151,7 +152,7 @@ def test_a_dry_run_counts_only_if_a_webhook_is_on_its_path():
 )
 def test_versions_go_up_and_kubernetes_by_one_minor(old, new, steps, refused):
     rest = {"subject": "It", "whyNotDown": "because.", "configuredAt": "version", "minorSteps": steps}
-    message = refusal({"version": old}, {"version": new, **rest})
+    message = VersionGuard.refusal({"version": old}, {"version": new, **rest})
     assert message is None if refused is None else refused in message
 
 

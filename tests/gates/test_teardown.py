@@ -1,16 +1,26 @@
 """The teardown gate, its record and the look before a destroy, on objects in memory."""
 
+from functools import partial
+
 import pytest
 
+from firstup._support.status import Failed, Ready, Waiting
 from firstup.automation.outside_objects import deleted_objects
 from firstup.automation.state import State
-from firstup.gates.probes import Job, outside_objects, teardown, teardown_record
-from firstup.gates.status import Failed, Ready, Waiting
+from firstup.clusters.teardown import gate as teardown
+from firstup.clusters.teardown import outside_objects
+from firstup.clusters.teardown.gate import Teardown
+from firstup.clusters.teardown.record import TeardownHold, TeardownRecord
+from firstup.gates.base import GateRun
 from firstup.kube.client import KubeClient
 from firstup.kube.faults import ApiFault
 from firstup.kube.objects import HELM_RELEASE, Ref
+from tests.support.gates import cleaning_up, polling
 
 SERVICES = "/api/v1/namespaces/shop/services"
+
+claim, tear_down = partial(polling, Teardown), partial(cleaning_up, Teardown)
+arm, disarm = partial(polling, TeardownRecord), partial(cleaning_up, TeardownRecord)
 
 
 class Api(KubeClient):
@@ -18,7 +28,7 @@ class Api(KubeClient):
         self.objects = {}
         self.is_down = False
 
-    def __exit__(self, *_):
+    def close(self):
         pass
 
     @property
@@ -57,14 +67,14 @@ class Api(KubeClient):
 @pytest.fixture
 def api(monkeypatch):
     api = Api()
-    monkeypatch.setattr("firstup.gates.probes.kubernetes.KubeClient", lambda _: api)
+    monkeypatch.setattr("firstup.gates.connection.KubeClient", lambda _: api)
     api.add_balancer("stray")
     return api
 
 
 def job(warn=print, found=None, previous=None, **condition):
     condition = {"askCluster": True, "deleteOutsideObjects": True, **condition}
-    return Job(condition, {}, warn=warn, found=found or {}, previous=previous)
+    return GateRun(condition, {}, warn=warn, found=found or {}, previous=previous)
 
 
 def run(probe, **fields):
@@ -76,12 +86,12 @@ def run(probe, **fields):
 def record_for(gate):
     """Creates a record gate, and gives what deletes it."""
     condition = {"gate": gate.get("id", "")}
-    found = run(teardown_record.arm, **condition)
-    return lambda: run(teardown_record.disarm, found=found, **condition)
+    found = run(arm, **condition)
+    return lambda: run(disarm, found=found, **condition)
 
 
 def acts(api, gate):
-    run(teardown.probe, found=gate)
+    run(tear_down, found=gate)
     has_deleted = f"{SERVICES}/stray" not in api.objects
     assert bool(api.policies) == has_deleted
     return has_deleted
@@ -89,20 +99,20 @@ def acts(api, gate):
 
 @pytest.fixture(params=["0.1.0", "later"])
 def gate(request, api):
-    return {} if request.param == "0.1.0" else run(teardown_record.claim)
+    return {} if request.param == "0.1.0" else run(claim)
 
 
 @pytest.mark.parametrize("has_record", [False, True])
 def test_a_gate_acts_on_a_destroy_also_after_an_update(api, gate, has_record):
     if has_record:
         record_for(gate)
-    assert acts(api, run(teardown_record.claim, found=gate, previous={}))
+    assert acts(api, run(claim, found=gate, previous={}))
 
 
 @pytest.mark.parametrize("is_record_renamed", [False, True])
 def test_a_replaced_or_renamed_gate_leaves_the_cluster_to_its_successor(api, gate, is_record_renamed):
     delete_record = record_for(gate)
-    successor = run(teardown_record.claim)
+    successor = run(claim)
     if is_record_renamed:
         record_for(successor)
         delete_record()
@@ -120,7 +130,7 @@ def test_a_replaced_record_leaves_the_gate_armed(api, gate):
 @pytest.mark.parametrize("is_replaced_alone", [False, True])
 def test_a_gate_whose_record_went_while_the_cluster_stayed_does_nothing(api, gate, is_replaced_alone):
     delete_record = record_for(gate)
-    gate = run(teardown_record.claim) if is_replaced_alone else gate
+    gate = run(claim) if is_replaced_alone else gate
     delete_record()
     assert not acts(api, gate)
 
@@ -128,11 +138,11 @@ def test_a_gate_whose_record_went_while_the_cluster_stayed_does_nothing(api, gat
 @pytest.mark.parametrize("way_on", ["the gate passes", "the gate is skipped", "up"])
 def test_the_pools_are_held_only_while_the_gate_has_begun_and_not_passed(api, gate, way_on, monkeypatch):
     def is_held():
-        with teardown_record.hold(job(gate="shop-teardown")) as check:
+        with cleaning_up(TeardownHold, job(gate="shop-teardown")) as check:
             return isinstance(check(), Failed)
 
     assert not is_held()
-    with teardown.probe(job(found=gate, deleteOutsideObjects=False)) as check:
+    with tear_down(job(found=gate, deleteOutsideObjects=False)) as check:
         check()
     assert is_held()
     if way_on == "the gate passes":
@@ -145,11 +155,11 @@ def test_the_pools_are_held_only_while_the_gate_has_begun_and_not_passed(api, ga
 
 
 def test_a_gate_that_does_not_pass_takes_its_policy_along_and_a_late_look_cannot_put_it_back(api):
-    with teardown.probe(job()) as check:
+    with tear_down(job()) as check:
         assert isinstance(check(), Waiting)
         assert len(api.policies) == 2
     assert api.policies == []
-    with teardown.probe(job()) as check:
+    with tear_down(job()) as check:
         pass
     check()
     assert api.policies == []
@@ -158,7 +168,7 @@ def test_a_gate_that_does_not_pass_takes_its_policy_along_and_a_late_look_cannot
 def test_a_policy_that_could_not_be_removed_is_named_and_the_next_up_removes_it(api, monkeypatch):
     monkeypatch.setattr(teardown, "_REMOVAL_SECONDS", 0)
     warnings = []
-    with teardown.probe(job(warn=warnings.append)) as check:
+    with tear_down(job(warn=warnings.append)) as check:
         check()
         api.is_down = True
     assert "kubectl delete validatingadmissionpolicybinding" in warnings[0]

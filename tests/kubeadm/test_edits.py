@@ -7,15 +7,17 @@ import json
 import pytest
 from pulumi.output import UNKNOWN
 
+from firstup._support.status import Failed
 from firstup.errors import GateError
-from firstup.gates.probes import Job
-from firstup.gates.status import Failed
-from firstup.gates.status.guard import edits
-from firstup.gates.status.kubeadm import HostState
+from firstup.gates.base import GateRun
+from firstup.gates.edits import edits
 from firstup.kubeadm import config, fixed_keys
-from firstup.kubeadm.probes import checks, turns
-from firstup.kubeadm.probes.reconfigure import stale_parts
-from firstup.kubeadm.probes.remote import StepError
+from firstup.kubeadm.gates.instances import InstancesGuard
+from firstup.kubeadm.gates.quorum import QuorumGuard
+from firstup.kubeadm.steps import turns
+from firstup.kubeadm.steps.host_state import HostState
+from firstup.kubeadm.steps.reconfigure import stale_parts
+from firstup.kubeadm.steps.remote import StepError
 from tests.kubeadm.test_order import OWN, cluster
 
 FLAGS = {"extraArgs": [{"name": "v", "value": "3"}]}
@@ -56,15 +58,15 @@ def test_setting_and_removing_a_key_reaches_the_parts_that_read_it(plain, edit, 
         for old, new in ((plain[name], edited[name]), (edited[name], plain[name])):
             noted = config.digests(old["settings"], old["node"], "init" if old["isFirst"] else "join")
             state = HostState.parse(f"applied={config.as_line(noted)}")
-            assert stale_parts(Job(new, {}, previous=new), state) == parts
-            assert stale_parts(Job(new, {}, previous=old), HostState()) == parts, "on a host that 0.1.0 set up"
+            assert stale_parts(GateRun(new, {}, previous=new), state) == parts
+            assert stale_parts(GateRun(new, {}, previous=old), HostState()) == parts, "on a host that 0.1.0 set up"
 
 
 def test_an_undone_edit_makes_the_nodes_look_again():
     stored = []
     for settings in ("a", "a", "b", "a"):
         asked = {"stack": {"name": f"shop/{settings}"}, "settings": settings}
-        stored.append(checks.with_stack(Job(asked, {}, previous=stored[-1] if stored else None)))
+        stored.append(QuorumGuard.to_store(GateRun(asked, {}, previous=stored[-1] if stored else None)))
     assert [one["revision"] for one in stored] == [1, 1, 2, 3]
     assert len({one["stack"]["id"] for one in stored}) == 1
     assert stored[2]["stack"]["name"] == "shop/b"
@@ -105,7 +107,7 @@ def edited_instances(before, after, *, replaced=()):
             for path, key in one["keys"].items():
                 key["has"] = was["keys"][path]["has"] if path in was["keys"] else made[path.rpartition(".")[2]]
     warnings = []
-    checks.of_instances(Job(new, {}, warn=warnings.append, previous=checks.of_instances(Job(old, {}))))
+    InstancesGuard.to_store(GateRun(new, {}, warn=warnings.append, previous=InstancesGuard.to_store(GateRun(old, {}))))
     return warnings
 
 

@@ -2,13 +2,17 @@
 
 import contextlib
 import json
+from functools import partial
 
 import pytest
 
-from firstup.gates.probes import Job
-from firstup.gates.status import Failed, Ready, Waiting
-from firstup.kubeadm.probes import leave, node, remote
+from firstup._support.status import Failed, Ready, Waiting
+from firstup.gates.base import GateRun
+from firstup.kubeadm.gates.claim import ClaimStep
+from firstup.kubeadm.gates.node import NodeStep
+from firstup.kubeadm.steps import leave, remote
 from firstup.ssh.client import Result, SshError
+from tests.support.gates import cleaning_up, polling
 
 STACK = {"id": "a1", "name": "shop/prod", "hasOldClaims": False}
 POD = {"metadata": {"namespace": "shop", "name": "db-0"}, "spec": {}, "status": {"phase": "Running"}}
@@ -57,17 +61,17 @@ class Pair:
             "settings": {"host": "k8s.test"},
             "drainSeconds": 0,
         }
-        with probe(Job(condition | own, {}, warn=self.warnings.append)) as check:
+        with probe(GateRun(condition | own, {}, warn=self.warnings.append)) as check:
             for _ in range(20):
                 if not isinstance(last := check(), Waiting):
                     break
         return last
 
     def delete_node(self):
-        return self.outcome(leave.probe, stack=STACK, id="n")
+        return self.outcome(partial(cleaning_up, NodeStep), stack=STACK, id="n")
 
     def delete_claim(self):
-        return self.outcome(leave.probe_claim, stack=STACK, id="c", machine="10.0.0.2")
+        return self.outcome(partial(cleaning_up, ClaimStep), stack=STACK, id="c", machine="10.0.0.2")
 
 
 @pytest.fixture
@@ -141,7 +145,7 @@ def test_the_claim_on_a_dead_machine_spares_the_one_that_has_its_name(pair):
 def test_a_gate_of_the_first_release_drains_only_where_the_cluster_lives_on(pair, is_upgraded):
     for name in "b" if is_upgraded else "ab":
         pair.facts[name] |= dict.fromkeys(["stack", "claim-gate", "node-gate"], "")
-    assert isinstance(pair.outcome(leave.probe), Ready)
+    assert isinstance(pair.outcome(partial(cleaning_up, NodeStep)), Ready)
     assert pair.done == [*["drain"] * is_upgraded, "member remove", "delete node", "reset"]
 
 
@@ -157,6 +161,6 @@ def test_a_gate_of_the_first_release_drains_only_where_the_cluster_lives_on(pair
 )
 def test_a_host_is_claimed_only_by_the_stack_that_set_it_up(pair, noted, has_old_claims, verdict):
     pair.facts["b"]["stack"] = noted
-    outcome = pair.outcome(node.probe_claim, stack=STACK | {"hasOldClaims": has_old_claims}, id="c")
+    outcome = pair.outcome(partial(polling, ClaimStep), stack=STACK | {"hasOldClaims": has_old_claims}, id="c")
     assert isinstance(outcome, verdict)
     assert bool(pair.done) == (verdict is Ready)

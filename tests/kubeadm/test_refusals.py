@@ -3,10 +3,12 @@
 import pytest
 
 import firstup
-from firstup.gates.status import Failed, Ready, Waiting
-from firstup.gates.status.hosts import boot_status, targets_status
-from firstup.gates.status.kubeadm import HostState, entry_move, own_move, refusal
-from firstup.kubeadm.probes.remote import redacted
+from firstup._support.status import Failed, Ready, Waiting
+from firstup.aws.gates.target_health import targets_status
+from firstup.kubeadm.gates.quorum import QuorumGuard
+from firstup.kubeadm.steps.host_state import HostState, entry_move, own_move
+from firstup.kubeadm.steps.remote import redacted
+from firstup.ssh.gates.host import boot_status
 from tests.support.mocked import Graph, register
 
 OWN = {"controllers": ["10.0.0.11"], "endpoint": "k8s.example.com"}
@@ -87,7 +89,7 @@ NOT_YET_KNOWN = object()
     ],
 )
 def test_a_change_must_leave_a_majority_of_the_controllers(old, new, words):
-    said = refusal(old, new)
+    said = QuorumGuard.refusal(old, new)
     assert said is None if words is None else words in said
 
 

@@ -1,1 +1,1 @@
-"""Add-ons on any cluster: what they are (`args`, `catalog`, `recipe`), their order (`plan`), their resources."""
+"""Add-ons on any cluster: what they are (`args`, `catalog`, `addon`), their order (`plan`), their resources."""

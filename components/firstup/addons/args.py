@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, model_validator
 
 from firstup.addons.manifests import Manifests
-from firstup.aws.values import Policies, RoleArn
-from firstup.gates.objects import ConditionArgs, CrdName, Sample
+from firstup.gates.condition import ConditionArgs
+from firstup.gates.crd import CrdName
+from firstup.gates.field import FieldArgs
+from firstup.gates.webhook import Sample
 from firstup.kube.images import Image
 from firstup.kube.objects import Ref
 from firstup.spec import Args, Input, Invalid, Switch
+from firstup.spec.iam import Policies, RoleArn
 from firstup.spec.scheduling import LabelKey, LabelValue, TolerationArgs
 from firstup.spec.values import AnyCase, Duration, ObjectName, Version, Word, matching
 
@@ -49,7 +52,7 @@ class ChartArgs(Args):
 
 
 class ReadyArgs(Args):
-    """One thing to wait for: a workload, a CRD, an object's condition, or a webhook's answer to a sample object."""
+    """One thing to wait for: a workload, a CRD, an object's condition or field, or a webhook's answer."""
 
     deployment: ObjectName | None = None
     """Its name."""
@@ -60,6 +63,7 @@ class ReadyArgs(Args):
     crd: CrdName | None = None
     """Its full name, like `issuers.cert-manager.io`."""
     condition: ConditionArgs | None = None
+    field: FieldArgs | None = None
     webhook: Sample | None = None
     """An object that the webhook intercepts. It is sent as a dry run."""
     namespace: ObjectName | None = None
@@ -84,7 +88,7 @@ class ReadyArgs(Args):
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
-        subjects = (*_WORKLOAD_KEYS, "crd", "condition", "webhook")
+        subjects = (*_WORKLOAD_KEYS, "crd", "condition", "field", "webhook")
         if len(self.model_fields_set.intersection(subjects)) != 1:
             raise Invalid(f"needs exactly one of: {', '.join(subjects)}. Give each its own list item.")
         return self

@@ -13,7 +13,7 @@ EVERY_TAINT = {"operator": "Exists"}
 
 
 @dataclass(frozen=True)
-class Known:
+class CatalogEntry:
     phase: Phase = "after-nodes"
     provides: Role | None = None
     namespace: str = "kube-system"
@@ -44,14 +44,14 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Offer:
+class AddonSupport:
     """What one kind of cluster adds to the shared table of charts."""
 
     defaults: tuple[str, ...] = ()
     """Installed unless another add-on provides the same."""
-    managed: Mapping[str, Known] | None = None
+    managed: Mapping[str, CatalogEntry] | None = None
     """None where the cloud has no managed add-ons."""
-    run_by_cloud: Mapping[str, Known] = field(default_factory=dict)
+    run_by_cloud: Mapping[str, CatalogEntry] = field(default_factory=dict)
     """Waited for, and never touched."""
     identities: Mapping[str, Data] | None = None
     """By add-on, the defaults of `identity`. None where the cloud has no pod roles."""
@@ -63,8 +63,8 @@ def _sample(api_version: str, kind: str, spec: Data) -> Data:
     return {"webhook": {"apiVersion": api_version, "kind": kind, "metadata": {"namespace": "default"}, "spec": spec}}
 
 
-CHARTS: Mapping[str, Known] = {
-    "aws-load-balancer-controller": Known(
+CHARTS: Mapping[str, CatalogEntry] = {
+    "aws-load-balancer-controller": CatalogEntry(
         provides="balancers",
         takes_full_name=True,
         repository="https://aws.github.io/eks-charts",
@@ -76,7 +76,7 @@ CHARTS: Mapping[str, Known] = {
         ),
         serves_teardown=True,
     ),
-    "cert-manager": Known(
+    "cert-manager": CatalogEntry(
         namespace="cert-manager",
         repository="https://charts.jetstack.io",
         version="v1.21.1",
@@ -92,7 +92,7 @@ CHARTS: Mapping[str, Known] = {
             {"deployment": "cert-manager-webhook"},
         ),
     ),
-    "cilium": Known(
+    "cilium": CatalogEntry(
         phase="before-nodes",
         provides="cni",
         repository="https://helm.cilium.io",
@@ -110,7 +110,7 @@ CHARTS: Mapping[str, Known] = {
         ),
         ready=({"daemon_set": "cilium"},),
     ),
-    "external-dns": Known(
+    "external-dns": CatalogEntry(
         namespace="external-dns",
         repository="https://kubernetes-sigs.github.io/external-dns",
         version="1.21.1",
@@ -118,7 +118,7 @@ CHARTS: Mapping[str, Known] = {
         ready=({"deployment": "external-dns"},),
         serves_teardown=True,
     ),
-    "metrics-server": Known(
+    "metrics-server": CatalogEntry(
         repository="https://kubernetes-sigs.github.io/metrics-server",
         version="3.13.1",
         takes_full_name=True,
@@ -128,8 +128,10 @@ CHARTS: Mapping[str, Known] = {
 }
 
 # Known by their part in the order only: the user says where they come from.
-ROLES_ONLY: Mapping[str, Known] = {
-    "coredns": Known(provides="dns", ready=({"deployment": "coredns"},), serves_teardown=True),
-    "karpenter": Known(ready=({"deployment": "karpenter"},), tolerations=(CRITICAL_ADDONS,), serves_teardown=True),
-    "kube-proxy": Known(phase="before-nodes", provides="kube-proxy", ready=({"daemon_set": "kube-proxy"},)),
+ROLES_ONLY: Mapping[str, CatalogEntry] = {
+    "coredns": CatalogEntry(provides="dns", ready=({"deployment": "coredns"},), serves_teardown=True),
+    "karpenter": CatalogEntry(
+        ready=({"deployment": "karpenter"},), tolerations=(CRITICAL_ADDONS,), serves_teardown=True
+    ),
+    "kube-proxy": CatalogEntry(phase="before-nodes", provides="kube-proxy", ready=({"daemon_set": "kube-proxy"},)),
 }

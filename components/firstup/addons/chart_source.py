@@ -8,7 +8,7 @@ from typing import Any
 
 import pulumi
 
-from firstup.addons.recipe import Recipe
+from firstup.addons.resolved import ResolvedAddon
 from firstup.spec.concealed import revealed
 
 
@@ -27,17 +27,17 @@ class ChartSource:
         return self.repository is not None or (isinstance(revealed(self.chart), str) and self.digest is None)
 
 
-def source_of(recipe: Recipe) -> ChartSource:
-    given = recipe.args.chart
+def source_of(addon: ResolvedAddon) -> ChartSource:
+    given = addon.args.chart
     name, repository = (given.name, given.repository) if given else (None, None)
     if name is not None and repository is None:
         path = revealed(name)
         return ChartSource(name, digest=_digest(Path(path)) if isinstance(path, str) else None)
-    chart, pin = name or recipe.name, None if recipe.args.version else recipe.known.version
+    chart, pin = name or addon.name, None if addon.args.version else addon.entry.version
     if isinstance(address := revealed(repository), str) and address.startswith("oci://"):
         # A registry has no index in which Helm could look the name up.
         return ChartSource(_joined(repository, chart), pin=pin)
-    return ChartSource(chart, repository or recipe.known.repository, pin)
+    return ChartSource(chart, repository or addon.entry.repository, pin)
 
 
 def _joined(registry: Any, chart: Any) -> pulumi.Input[str]:

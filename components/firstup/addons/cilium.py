@@ -9,19 +9,19 @@ from firstup.addons.catalog import Data
 from firstup.spec.concealed import revealed
 
 if TYPE_CHECKING:
-    from firstup.addons.recipe import Recipe
+    from firstup.addons.resolved import ResolvedAddon
 
 _BEHIND_ANOTHER_CNI = ("aws-cni", "flannel", "generic-veth")
 
 
-def is_chained(recipe: "Recipe") -> bool:
+def is_chained(addon: "ResolvedAddon") -> bool:
     """Whether it is Cilium, and leaves the pods' interfaces and addresses to another CNI."""
-    return recipe.name == "cilium" and revealed(recipe.stated("cni", "chainingMode")) in _BEHIND_ANOTHER_CNI
+    return addon.name == "cilium" and revealed(addon.stated("cni", "chainingMode")) in _BEHIND_ANOTHER_CNI
 
 
-def api_values(recipe: "Recipe", endpoint: pulumi.Output[str]) -> Data:
+def api_values(addon: "ResolvedAddon", endpoint: pulumi.Output[str]) -> Data:
     """In kube-proxy's place, Cilium cannot reach the API through the Service that it has yet to serve."""
-    stated = recipe.stated
+    stated = addon.stated
     if str(revealed(stated("kubeProxyReplacement"))).lower() not in ("true", "strict"):
         return {}
     if revealed(stated("k8sServiceHost") or stated("k8sServiceHostRef", "name") or stated("k8s", "apiServerURLs")):
@@ -32,8 +32,8 @@ def api_values(recipe: "Recipe", endpoint: pulumi.Output[str]) -> Data:
     }
 
 
-def vpc_values(recipe: "Recipe") -> Data:
+def vpc_values(addon: "ResolvedAddon") -> Data:
     """Pods get VPC addresses, so that the control plane can reach webhooks."""
-    if is_chained(recipe):
+    if is_chained(addon):
         return {"cni": {"exclusive": False}, "enableIPv4Masquerade": False, "routingMode": "native"}
     return {"eni": {"enabled": True}, "ipam": {"mode": "eni"}, "routingMode": "native"}

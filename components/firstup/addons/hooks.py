@@ -2,25 +2,23 @@
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pulumi
 
+from firstup._pulumi.edges import Later, Resources, before_the_end
+from firstup.addons.context import AddonInstall
 from firstup.addons.custody import Custody
-from firstup.addons.site import Job
-from firstup.edges import Later, Resources, before_the_end
-from firstup.gates.status.objects import condition
 from firstup.kube import releases
-from firstup.kube.objects import Ref
+from firstup.kube.client import KubeClient
+from firstup.kube.objects import Ref, condition
 
-if TYPE_CHECKING:
-    from firstup.kube.client import KubeClient
-
-_LOOK_EVERY_SECONDS = 1
+_POLL_SECONDS = 1
 _PODS_OF = {"Job": ("labelSelector", "job-name"), "Pod": ("fieldSelector", "metadata.name")}
 
 
-def submitted(job: Job, custody: Custody, release: pulumi.Resource, wait_for: Resources) -> pulumi.Resource:
+def submitted(
+    install: AddonInstall, custody: Custody, release: pulumi.Resource, wait_for: Resources
+) -> pulumi.Resource:
     """Stands for `release` in edges, unless Helm cannot finish it without a node."""
 
     async def choose() -> pulumi.Resource:
@@ -28,17 +26,17 @@ def submitted(job: Job, custody: Custody, release: pulumi.Resource, wait_for: Re
         await asyncio.gather(*(one.urn.future() for one in wait_for))
         finished = asyncio.ensure_future(release.urn.future())
         before_the_end(finished)
-        stuck_hook = partial(_hook_without_node, job.recipe.release)
-        while not (await asyncio.wait([finished], timeout=_LOOK_EVERY_SECONDS))[0]:
-            if hook := await custody.glance(stuck_hook):
-                pulumi.log.info(f"The hook {hook.title} needs a node, so the pools start beside it.", job.parent)
+        stuck_hook = partial(_hook_without_node, install.addon.release)
+        while not (await asyncio.wait([finished], timeout=_POLL_SECONDS))[0]:
+            if hook := await custody.ask_once(stuck_hook):
+                pulumi.log.info(f"The hook {hook.title} needs a node, so the pools start beside it.", install.parent)
                 return custody.gate
         return release
 
-    return release if pulumi.runtime.is_dry_run() else Later(job.parent, pulumi.Output.from_input(choose()))
+    return release if pulumi.runtime.is_dry_run() else Later(install.parent, pulumi.Output.from_input(choose()))
 
 
-def _hook_without_node(release: Ref, client: "KubeClient") -> Ref | None:
+def _hook_without_node(release: Ref, client: KubeClient) -> Ref | None:
     for hook in releases.running_hooks(client, release):
         if hook.kind not in _PODS_OF:
             continue

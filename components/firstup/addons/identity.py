@@ -4,48 +4,48 @@ from typing import TYPE_CHECKING
 
 from firstup.addons import cilium
 from firstup.addons.args import IdentityArgs
-from firstup.addons.catalog import Offer
+from firstup.addons.catalog import AddonSupport
 from firstup.spec import Invalid
 from firstup.spec.concealed import revealed
 
 if TYPE_CHECKING:
-    from firstup.addons.recipe import Recipe
+    from firstup.addons.resolved import ResolvedAddon
 
 
-def identity_for(recipe: "Recipe", offer: Offer) -> IdentityArgs | None:
-    name, given = recipe.name, recipe.args.identity
+def identity_for(addon: "ResolvedAddon", addon_support: AddonSupport) -> IdentityArgs | None:
+    name, given = addon.name, addon.args.identity
     if given and not given.enabled:
         return None
-    if offer.identities is None and given:
+    if addon_support.identities is None and given:
         raise Invalid("only EKS gives pods a cloud role. Remove it, and pass credentials in `values`.", "identity")
-    defaults = None if cilium.is_chained(recipe) and not given else (offer.identities or {}).get(name)
+    defaults = None if cilium.is_chained(addon) and not given else (addon_support.identities or {}).get(name)
     if not (given or defaults):
         return None
     stated = {key: getattr(given, key) for key in given.model_fields_set} if given else {}
     identity = IdentityArgs.model_validate(stated)
     if not (defaults or identity.role_arn or identity.policies or identity.statements):
         raise Invalid("grants nothing. Give `policies`, `statements` or `role_arn`.", "identity")
-    account = _service_account(recipe, identity, (defaults or {}).get("service_account"))
+    account = _service_account(addon, identity, (defaults or {}).get("service_account"))
     return identity.model_copy(update={"service_account": account})
 
 
-def _service_account(recipe: "Recipe", identity: IdentityArgs, usual: str | None) -> str:
+def _service_account(addon: "ResolvedAddon", identity: IdentityArgs, usual: str | None) -> str:
     """The one that the pods run as. With another they would have no role, and nothing would fail."""
-    given, usual = identity.service_account, usual or recipe.known.service_account
-    in_values = recipe.stated("serviceAccount", "name") if recipe.form == "helm" else None
+    given, usual = identity.service_account, usual or addon.entry.service_account
+    in_values = addon.stated("serviceAccount", "name") if addon.form == "helm" else None
     if in_values is not None and isinstance(named := revealed(in_values), str) and named:
-        if given and named != given and recipe.known.takes_full_name:
+        if given and named != given and addon.entry.takes_full_name:
             message = "differs from `values.serviceAccount.name`, which the pods run as. Keep one."
             raise Invalid(message, "identity", "service_account")
         if isinstance(in_values, str):
             return given or named
-        if not given and named != (usual or recipe.full_name):
+        if not given and named != (usual or addon.full_name):
             message = "is required, since `values.serviceAccount.name` may be a secret. Repeat the name here."
             raise Invalid(message, "identity", "service_account")
     is_only_annotated = identity.mode == "irsa" and identity.role_arn is not None
-    if recipe.form == "managed" and not (given or recipe.is_known or is_only_annotated):
+    if addon.form == "managed" and not (given or addon.is_known or is_only_annotated):
         fix = "`aws eks describe-addon-configuration` names it."
         raise Invalid(
             f"is required, since AWS chooses the one of a managed add-on. {fix}", "identity", "service_account"
         )
-    return given or usual or recipe.full_name
+    return given or usual or addon.full_name

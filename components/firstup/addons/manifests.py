@@ -60,7 +60,7 @@ def parse_yaml(text: str | bytes, origin: str) -> list[Any]:
     except yaml.YAMLError as error:
         # PyYAML's own message quotes the line, which may be a Secret's.
         mark = getattr(error, "problem_mark", None)
-        raise ValueError(f"{origin} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Mend it.") from None
+        raise ValueError(f"{origin} is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Fix it.") from None
 
 
 def _parse(text: str | bytes, origin: str) -> Iterator[Object]:

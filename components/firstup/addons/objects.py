@@ -8,15 +8,16 @@ from typing import Any
 
 import pulumi
 
+from firstup._pulumi.edges import Later, Resources, child_of
 from firstup.addons import lookup, manifests, marks, scope
+from firstup.addons.context import AddonInstall, ClusterContext, Installed
 from firstup.addons.custody import Custody
-from firstup.addons.install import fingerprint, may_hold_secret, options
+from firstup.addons.gates.apply_once import ApplyOnceStep
+from firstup.addons.helm import fingerprint, may_hold_secret, options
 from firstup.addons.ownership import CLAIM_FIELDS, Claimant, Ownership, refuse_lossy_change
-from firstup.addons.site import Job, Made, Site
-from firstup.edges import Later, Resources, child_of
 from firstup.errors import ConfigError, GateError
+from firstup.gates.crd import CrdGate
 from firstup.gates.join import joined
-from firstup.gates.objects import CrdGate
 from firstup.gates.resource import Gate
 from firstup.kube.objects import WORKLOAD_KINDS, Address, Object, Ref, group_of, wave, with_integers
 from firstup.spec import Invalid
@@ -31,42 +32,44 @@ _AWAITED_KINDS = (
 
 
 class Objects:
-    def __init__(self, job: Job, site: Site, custody: Custody) -> None:
-        self._job, self._site, self._custody = job, site, custody
+    def __init__(self, install: AddonInstall, context: ClusterContext, custody: Custody) -> None:
+        self._install, self._context, self._custody = install, context, custody
 
-    def install(self, objects: Sequence[Object], wait_for: Resources, *, suffix: str = "") -> Made:
+    def install(self, objects: Sequence[Object], wait_for: Resources, *, suffix: str = "") -> Installed:
         """Each wave waits for the one before, and for its CRDs to be served."""
-        job, site, ordered = self._job, self._site, sorted(objects, key=_wave)
-        if job.recipe.owner == "bootstrap":
+        install, context, ordered = self._install, self._context, sorted(objects, key=_wave)
+        if install.addon.owner == "bootstrap":
             # Outside Pulumi's state, so that no refresh sees the new owner's changes and no `up` undoes them.
             once = Gate(
-                f"{job.name}-install{suffix}",
-                kind="apply-once",
-                condition={"cluster": site.identifier},
-                access=site.access.carrying(objects=[scope.sent_to(item, job.recipe.namespace) for item in ordered]),
-                timeout=job.timeout,
-                opts=child_of(job.parent, *wait_for),
+                f"{install.name}-install{suffix}",
+                kind=ApplyOnceStep,
+                condition={"cluster": context.identifier},
+                access=context.access.carrying(
+                    objects=[scope.sent_to(item, install.addon.namespace) for item in ordered]
+                ),
+                timeout=install.timeout,
+                opts=child_of(install.parent, *wait_for),
             )
-            return Made([once])
+            return Installed([once])
         made: list[pulumi.Resource] = []
         for number, group in itertools.groupby(ordered, key=_wave):
             items = list(group)
-            before = joined(f"{job.name}-wave-{number}{suffix}", job.parent, wait_for, len(items))
+            before = joined(f"{install.name}-wave-{number}{suffix}", install.parent, wait_for, len(items))
             wait_for = [self._declare(item, before) for item in items]
             made += wait_for
-        return Made(made, [fingerprint([_with_secrets(item) for item in ordered])])
+        return Installed(made, [fingerprint([_with_secrets(item) for item in ordered])])
 
     def _declare(self, item: Object, wait_for: Resources) -> pulumi.Resource:
         """The last resource to wait for: the object or, for a CRD, its gate."""
-        job, site, address = self._job, self._site, Address.of(item)
-        opts = options(job, site, wait_for)
+        install, context, address = self._install, self._context, Address.of(item)
+        opts = options(install, context, wait_for)
         if item["kind"] not in _NEVER_REMOVED:
-            return Later(job.parent, pulumi.Output.from_input(self._register_once_judged(item, opts)))
+            return Later(install.parent, pulumi.Output.from_input(self._register_once_judged(item, opts)))
         resource = self._register(item, Ownership(is_ours=False), opts)
         if item["kind"] == "Namespace":
             return resource
-        name, opts = resource_name(job, address.ref), child_of(job.parent, resource)
-        return CrdGate(name, crd=address.ref.name, cluster=site.access, timeout=job.timeout, opts=opts)
+        name, opts = resource_name(install, address.ref), child_of(install.parent, resource)
+        return CrdGate(name, crd=address.ref.name, cluster=context.access, timeout=install.timeout, opts=opts)
 
     async def _register_once_judged(self, item: Object, opts: pulumi.ResourceOptions) -> pulumi.Resource:
         """Options are plain values, and these depend on what the cluster says."""
@@ -75,13 +78,13 @@ class Objects:
         if ownership.aliases and not (pulumi.runtime.is_dry_run() or await resource.id.future()):
             # Under `--continue-on-error` the engine would delete what the old name depends on, and damage its state.
             raise GateError(
-                f"{self._job.name}: stopped, since {Ref.of(item).title} could not move here. Mend what failed."
+                f"{self._install.name}: stopped, since {Ref.of(item).title} could not move here. Fix what failed."
             )
         return resource
 
     def _register(self, item: Object, ownership: Ownership, opts: pulumi.ResourceOptions) -> pulumi.CustomResource:
-        address, kind, recipe = Address.of(item), item["kind"], self._job.recipe
-        item = scope.sent_to(item, recipe.namespace)
+        address, kind, addon = Address.of(item), item["kind"], self._install.addon
+        item = scope.sent_to(item, addon.namespace)
         if kind == "Secret" or may_hold_secret(item):
             # `kubectl apply` leaves a copy of the object in an annotation, and a controller may quote it.
             opts.additional_secret_outputs = ["metadata", "status"]
@@ -94,19 +97,21 @@ class Objects:
             item = {**item, "metadata": {**item["metadata"], "annotations": merged}}
         if not ownership.is_ours:
             opts.retain_on_delete = True
-        if timeout := self._job.timeout:
+        if timeout := self._install.timeout:
             deadline = f"{timeout.total_seconds():.0f}s"
             opts.custom_timeouts = pulumi.CustomTimeouts(create=deadline, update=deadline, delete=deadline)
         opts.aliases = list(ownership.aliases)
         if kind == "PersistentVolumeClaim":
             opts.ignore_changes = [f"spec.{key}" for key in CLAIM_FIELDS] if ownership.exists else None
-        elif kind in WORKLOAD_KINDS and manifests.is_autoscaled(item, recipe.objects):
+        elif kind in WORKLOAD_KINDS and manifests.is_autoscaled(item, addon.objects):
             opts.ignore_changes = ["spec.replicas"]
-        return pulumi.CustomResource(address.token, resource_name(self._job, address.ref), _with_secrets(item), opts)
+        return pulumi.CustomResource(
+            address.token, resource_name(self._install, address.ref), _with_secrets(item), opts
+        )
 
     def _skips_await(self, kind: str) -> bool:
-        recipe = self._job.recipe
-        is_in_vain = recipe.phase == "before-nodes" or not recipe.is_awaited
+        addon = self._install.addon
+        is_in_vain = addon.phase == "before-nodes" or not addon.is_awaited
         # For workloads, the add-on's gates wait instead.
         return kind in WORKLOAD_KINDS or (kind in _AWAITED_KINDS and is_in_vain)
 
@@ -115,23 +120,23 @@ class Objects:
         return asyncio.ensure_future(self._judge_all())
 
     async def _judge_all(self) -> dict[Address, Ownership]:
-        job, custody = self._job, self._custody
-        items = {Address.of(item): item for item in job.recipe.objects if item["kind"] not in _NEVER_REMOVED}
+        install, custody = self._install, self._custody
+        items = {Address.of(item): item for item in install.addon.objects if item["kind"] not in _NEVER_REMOVED}
         record, provider = await custody.memory, await custody.provider()
         claimant = Claimant(
-            record["providers"], record["unmarked"], self._site.declared, custody.name, custody.takes_over
+            record["providers"], record["unmarked"], self._context.declared, custody.name, custody.takes_over
         )
-        namespace = job.recipe.namespace
+        namespace = install.addon.namespace
         live, judged = await custody.ask(lambda client: lookup.find_all(client, items, namespace)) or {}, {}
         await self._refuse_second_copy([one for one in items if one not in live], record["unmarked"])
         for address, item in items.items():
-            urn = await pulumi.create_urn(resource_name(job, address.ref), address.token, job.parent).future()
+            urn = await pulumi.create_urn(resource_name(install, address.ref), address.token, install.parent).future()
             try:
                 judged[address] = claimant.judge(address.ref, marks.Holder(str(urn), provider), live.get(address))
                 if item["kind"] == "PersistentVolumeClaim" and (known := await pulumi.Output.from_input(item).future()):
                     refuse_lossy_change(with_integers(known), live.get(address))
             except Invalid as error:
-                raise ConfigError.at(f"{job.name}.manifests", str(error)) from None
+                raise ConfigError.at(f"{install.name}.manifests", str(error)) from None
         if (moved := [address for address, one in judged.items() if one.aliases]) and not await custody.has_run():
             raise custody.left_out(moved[0].ref)
         renamed = {address: one.also_known_as for address, one in judged.items() if one.also_known_as}
@@ -144,14 +149,14 @@ class Objects:
         suspects = [one for one in absent if not one.ref.namespace and str(one.ref) in unmarked]
         if suspects and (found := await self._custody.ask(lambda client: lookup.find_all(client, suspects, "default"))):
             raise ConfigError.at(
-                f"{self._job.name}.manifests",
+                f"{self._install.name}.manifests",
                 f"{min(found).ref.title} is in the namespace default, and would be made anew in "
-                f"{self._job.recipe.namespace}. Write `namespace: default` in its metadata to keep it.",
+                f"{self._install.addon.namespace}. Write `namespace: default` in its metadata to keep it.",
             )
 
 
-def resource_name(job: Job, ref: Ref) -> str:
-    return "-".join(filter(None, [job.name, ref.kind.lower(), ref.namespace, ref.name]))
+def resource_name(install: AddonInstall, ref: Ref) -> str:
+    return "-".join(filter(None, [install.name, ref.kind.lower(), ref.namespace, ref.name]))
 
 
 def _with_secrets(item: Object) -> dict[str, Any]:

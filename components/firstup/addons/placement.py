@@ -8,9 +8,9 @@ from typing import Any
 import pulumi
 
 from firstup.addons import manifests
-from firstup.addons.recipe import Recipe
-from firstup.gates.status.versions import version_numbers
+from firstup.addons.resolved import ResolvedAddon
 from firstup.kube.taints import STARTUP_TAINT, Taint, Toleration, blocking, show
+from firstup.kube.versions import version_numbers
 from firstup.spec import Invalid
 from firstup.spec.concealed import revealed
 
@@ -19,7 +19,7 @@ _PLATFORM_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/", "k8s.scal
 
 
 @dataclass(frozen=True)
-class Compute:
+class NodeSource:
     """A pool, or something else that runs pods, as far as it is known before anything exists."""
 
     name: str
@@ -41,70 +41,70 @@ class _Pod:
     node_selector: Mapping[str, Any]
 
 
-def choose(recipe: Recipe, computes: Sequence[Compute]) -> Compute | None:
+def choose(addon: ResolvedAddon, node_sources: Sequence[NodeSource]) -> NodeSource | None:
     """The one that the add-on waits for. None if that cannot be told, or need not be, and it waits for all."""
-    pods = _pods(recipe)
+    pods = _pods(addon)
     if not pods:
         return None
-    obstacles = {one.name: next(filter(None, (_obstacle(one, pod) for pod in pods)), None) for one in computes}
-    if fit := [one for one in computes if not obstacles[one.name]]:
+    obstacles = {one.name: next(filter(None, (_obstacle(one, pod) for pod in pods)), None) for one in node_sources}
+    if fit := [one for one in node_sources if not obstacles[one.name]]:
         # A Fargate profile claims the pods that it matches, whatever else could run them.
         return min(fit, key=lambda one: (one.selectors is None, bool(one.taints), one.is_spot, one.name))
-    usable = [one for one in computes if not one.is_empty]
-    if usable and isinstance(recipe.args.values, pulumi.Output):
+    usable = [one for one in node_sources if not one.is_empty]
+    if usable and isinstance(addon.args.values, pulumi.Output):
         return None
-    if _may_tolerate_more(recipe) and any(one.selectors is None for one in usable):
+    if _may_tolerate_more(addon) and any(one.selectors is None for one in usable):
         return None
     why = "; ".join(f"`{name}` {obstacle}" for name, obstacle in obstacles.items()) or "the cluster has none"
     fix = "Add a pool with at least one node"
     if any("taint" in str(obstacle) for obstacle in obstacles.values()):
-        fix += " and no taint" + ("" if recipe.is_run_by_cloud else f", or `tolerations` under addons.{recipe.name}")
-    raise Invalid(f"no pool can run {recipe.name}: {why}. {fix}.")
+        fix += " and no taint" + ("" if addon.is_run_by_cloud else f", or `tolerations` under addons.{addon.name}")
+    raise Invalid(f"no pool can run {addon.name}: {why}. {fix}.")
 
 
-def require_operator_pool(recipe: Recipe, computes: Sequence[Compute]) -> None:
+def require_operator_pool(addon: ResolvedAddon, node_sources: Sequence[NodeSource]) -> None:
     """Cilium's agent runs anywhere, but no node turns Ready until its operator runs too."""
-    values, pools = recipe.values(), [one for one in computes if one.runs_daemon_sets and not one.is_empty]
+    values, pools = addon.values(), [one for one in node_sources if one.runs_daemon_sets and not one.is_empty]
     # Before 1.18 the operator tolerated every taint.
-    is_older = () < version_numbers(revealed(recipe.args.version)) < (1, 18)
+    is_older = () < version_numbers(revealed(addon.args.version)) < (1, 18)
     if (
-        not (recipe.known.operator_tolerations and pools and isinstance(values, dict))
+        not (addon.entry.operator_tolerations and pools and isinstance(values, dict))
         or is_older
-        or recipe.is_run_by_cloud
+        or addon.is_run_by_cloud
     ):
         return
-    settings = {"tolerations": list(recipe.known.operator_tolerations), **_plain(values.get("operator"), dict)}
-    obstacles = {one.name: _obstacle(one, _pod(recipe.namespace, {}, settings)) for one in pools}
+    settings = {"tolerations": list(addon.entry.operator_tolerations), **_plain(values.get("operator"), dict)}
+    obstacles = {one.name: _obstacle(one, _pod(addon.namespace, {}, settings)) for one in pools}
     if all(obstacles.values()) and isinstance(settings["tolerations"], list):
         why = "; ".join(f"`{name}` {obstacle}" for name, obstacle in obstacles.items())
-        fix = f"Add a pool with no taint, or `tolerations` under addons.{recipe.name}"
-        raise Invalid(f"no pool can run the operator of {recipe.name}: {why}. {fix}.")
+        fix = f"Add a pool with no taint, or `tolerations` under addons.{addon.name}"
+        raise Invalid(f"no pool can run the operator of {addon.name}: {why}. {fix}.")
 
 
-def _may_tolerate_more(recipe: Recipe) -> bool:
+def _may_tolerate_more(addon: ResolvedAddon) -> bool:
     """Whether its pods may have tolerations of their own, which cannot be seen from here."""
-    is_stated = recipe.args.tolerations or recipe.args.node_selector or recipe.stated("tolerations") is not None
-    return not (recipe.is_known or recipe.objects or is_stated)
+    is_stated = addon.args.tolerations or addon.args.node_selector or addon.stated("tolerations") is not None
+    return not (addon.is_known or addon.objects or is_stated)
 
 
-def _pods(recipe: Recipe) -> list[_Pod]:
-    if recipe.form == "manifests":
-        workloads = [item for item in manifests.workloads_in(recipe.objects) if item["kind"] != "DaemonSet"]
+def _pods(addon: ResolvedAddon) -> list[_Pod]:
+    if addon.form == "manifests":
+        workloads = [item for item in manifests.workloads_in(addon.objects) if item["kind"] != "DaemonSet"]
         templates = [(item["metadata"]["namespace"], manifests.pod_template(item)) for item in workloads]
         return [_pod(space, found.get("metadata", {}).get("labels"), found.get("spec")) for space, found in templates]
-    checks = recipe.checks
+    checks = addon.checks
     if checks and all(check.daemon_set for check in checks):
         return []
-    values, key = recipe.values(), recipe.known.pod_settings[0]
+    values, key = addon.values(), addon.entry.pod_settings[0]
     if not isinstance(values, dict):
         values = {}
     settings = _plain(values.get(key), dict) if key else values
-    labels = dict(recipe.known.pod_labels)
-    if recipe.form == "helm":
-        name = revealed(recipe.stated("nameOverride")) or recipe.name
-        labels |= {"app.kubernetes.io/name": name, "app.kubernetes.io/instance": recipe.release_name}
+    labels = dict(addon.entry.pod_labels)
+    if addon.form == "helm":
+        name = revealed(addon.stated("nameOverride")) or addon.name
+        labels |= {"app.kubernetes.io/name": name, "app.kubernetes.io/instance": addon.release_name}
     labels |= _plain(settings.get("podLabels"), dict)
-    return [_pod(recipe.namespace, labels, {"tolerations": list(recipe.known.tolerations), **settings})]
+    return [_pod(addon.namespace, labels, {"tolerations": list(addon.entry.tolerations), **settings})]
 
 
 def _pod(namespace: str, labels: Any, settings: Any) -> _Pod:
@@ -117,20 +117,20 @@ def _plain(value: Any, kind: type) -> Any:
     return value if isinstance(value, kind) else kind()
 
 
-def _obstacle(compute: Compute, pod: _Pod) -> str | None:
-    if compute.is_empty:
+def _obstacle(node_source: NodeSource, pod: _Pod) -> str | None:
+    if node_source.is_empty:
         return "has no nodes"
-    if compute.selectors is not None:
+    if node_source.selectors is not None:
         is_selected = any(
             fnmatchcase(pod.namespace, namespace) and labels.items() <= pod.labels.items()
-            for namespace, labels in compute.selectors
+            for namespace, labels in node_source.selectors
         )
         return None if is_selected else f"does not select its pods in {pod.namespace}"
-    lasting = [taint for taint in revealed(list(compute.taints)) if not STARTUP_TAINT.search(str(taint["key"]))]
+    lasting = [taint for taint in revealed(list(node_source.taints)) if not STARTUP_TAINT.search(str(taint["key"]))]
     if untolerated := blocking(lasting, pod.tolerations):
         return f"has the taint {show(untolerated[0])}"
     for key, value in pod.node_selector.items():
-        has = None if compute.labels is None else revealed(compute.labels.get(key, ""))
+        has = None if node_source.labels is None else revealed(node_source.labels.get(key, ""))
         if isinstance(has, str) and isinstance(value, str) and has != value and not _is_platform_label(key):
             return f"lacks the label {key}={value}"
     return None

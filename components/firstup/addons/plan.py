@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 from firstup.addons import placement
 from firstup.addons.args import AddonArgs, Owner
-from firstup.addons.catalog import Offer
-from firstup.addons.placement import Compute
-from firstup.addons.recipe import Recipe, resolve
+from firstup.addons.catalog import AddonSupport
+from firstup.addons.placement import NodeSource
+from firstup.addons.resolved import ResolvedAddon, resolve
 from firstup.spec import Invalid, nearest
 
 Needs = dict[str, set[str]]
 
 
 @dataclass(frozen=True)
-class Step:
-    recipe: Recipe
+class PlannedAddon:
+    addon: ResolvedAddon
     needs: frozenset[str]
-    compute: Compute | None
+    node_source: NodeSource | None
     """What an after-nodes add-on waits for; None is every pool."""
     precedes_teardown_gate: bool
     follows_teardown_gate: bool
@@ -27,82 +27,86 @@ class Step:
 
 
 def plan(
-    addons: Mapping[str, AddonArgs],
-    offer: Offer,
-    computes: Sequence[Compute],
+    given: Mapping[str, AddonArgs],
+    addon_support: AddonSupport,
+    node_sources: Sequence[NodeSource],
     *,
     default_owner: Owner,
     handed_over: Iterable[str] = (),
-) -> list[Step]:
+) -> list[PlannedAddon]:
     """Steps in an order that puts each after those it needs. Raises `Invalid`, with a path from the cluster."""
-    recipes = _recipes(addons, offer, default_owner, set(handed_over))
-    needs = _stated_needs(recipes)
-    _add_implied_needs(recipes, needs)
+    addons = _resolve_all(given, addon_support, default_owner, set(handed_over))
+    needs = _stated_needs(addons)
+    _add_implied_needs(addons, needs)
 
-    servants = [
-        name for name, one in recipes.items() if one.known.serves_teardown or one.provides in ("dns", "balancers")
+    cleanup_controllers = [
+        name for name, one in addons.items() if one.entry.serves_teardown or one.provides in ("dns", "balancers")
     ]
-    early = _closure(servants, needs)
+    early = _closure(cleanup_controllers, needs)
     late: set[str] = set()
-    steps = []
+    order = []
     for name in graphlib.TopologicalSorter({name: sorted(needs[name]) for name in sorted(needs)}).static_order():
-        recipe = recipes[name]
-        if recipe.phase == "after-nodes" and name not in early and (recipe.may_own_balancers or needs[name] & late):
+        addon = addons[name]
+        if addon.phase == "after-nodes" and name not in early and (addon.may_own_balancers or needs[name] & late):
             late.add(name)
-        compute, former = _compute(recipe, computes), _former_name(recipe, recipes)
-        steps.append(Step(recipe, frozenset(needs[name]), compute, name in early, name in late, former))
-    return steps
+        node_source, former = _node_source(addon, node_sources), _former_name(addon, addons)
+        order.append(PlannedAddon(addon, frozenset(needs[name]), node_source, name in early, name in late, former))
+    return order
 
 
-def _former_name(recipe: Recipe, recipes: Mapping[str, Recipe]) -> str | None:
-    name = recipe.release_name
-    is_taken = name in recipes or sum(one.release_name == name for one in recipes.values()) > 1
+def _former_name(addon: ResolvedAddon, addons: Mapping[str, ResolvedAddon]) -> str | None:
+    name = addon.release_name
+    is_taken = name in addons or sum(one.release_name == name for one in addons.values()) > 1
     return None if is_taken else name
 
 
-def _recipes(addons: Mapping[str, AddonArgs], offer: Offer, owner: Owner, handed_over: set[str]) -> dict[str, Recipe]:
-    def recipe(name: str) -> Recipe:
-        args = addons.get(name) or AddonArgs()
+def _resolve_all(
+    given: Mapping[str, AddonArgs], addon_support: AddonSupport, owner: Owner, handed_over: set[str]
+) -> dict[str, ResolvedAddon]:
+    def resolved(name: str) -> ResolvedAddon:
+        args = given.get(name) or AddonArgs()
         if name in handed_over and args.owner == "firstup":
             raise Invalid(
                 "contradicts the skip annotation, which means `bootstrap`. Keep one.", "addons", name, "owner"
             )
         try:
-            return resolve(name, args, offer, "bootstrap" if name in handed_over and owner == "firstup" else owner)
+            return resolve(
+                name, args, addon_support, "bootstrap" if name in handed_over and owner == "firstup" else owner
+            )
         except Invalid as error:
             raise error.under("addons", name) from None
 
-    recipes = {name: recipe(name) for name in addons}
-    _refuse_shared_release(recipes)
+    addons = {name: resolved(name) for name in given}
+    _refuse_shared_release(addons)
     providers: dict[str, str] = {}
-    for name, one in recipes.items():
+    for name, one in addons.items():
         if one.provides and providers.setdefault(one.provides, name) != name:
             message = f"provides the {one.provides}, and so does `{providers[one.provides]}`. Keep one."
             raise Invalid(message, "addons", name)
-    for name in (name for name in offer.defaults if name not in recipes):
-        role = resolve(name, AddonArgs(), offer).provides
+    for name in (name for name in addon_support.defaults if name not in addons):
+        role = resolve(name, AddonArgs(), addon_support).provides
         if role not in providers:
-            recipes[name] = recipe(name)
-        elif name in offer.run_by_cloud:
+            addons[name] = resolved(name)
+        elif name in addon_support.run_by_cloud:
             raise Invalid(
                 f"provides the {role}, which the cloud runs as `{name}`. Remove it.", "addons", providers[role]
             )
-    return recipes
+    return addons
 
 
-def _refuse_shared_release(recipes: Mapping[str, Recipe]) -> None:
+def _refuse_shared_release(addons: Mapping[str, ResolvedAddon]) -> None:
     holders: dict[tuple[str, str], str] = {}
-    for name, one in recipes.items():
+    for name, one in addons.items():
         if one.form == "helm" and (other := holders.setdefault((one.namespace, one.release_name), name)) != name:
             raise Invalid(f"is the same Helm release as `{other}`. Give one another `release_name`.", "addons", name)
 
 
-def _stated_needs(recipes: Mapping[str, Recipe]) -> Needs:
-    for name, recipe in recipes.items():
-        for index, other in enumerate(recipe.args.needs):
-            if problem := _why_not_needable(recipe, other, recipes):
+def _stated_needs(addons: Mapping[str, ResolvedAddon]) -> Needs:
+    for name, addon in addons.items():
+        for index, other in enumerate(addon.args.needs):
+            if problem := _why_not_needable(addon, other, addons):
                 raise Invalid(problem, "addons", name, "needs", index)
-    needs = {name: set(recipe.args.needs) for name, recipe in recipes.items()}
+    needs = {name: set(addon.args.needs) for name, addon in addons.items()}
     try:
         graphlib.TopologicalSorter({name: sorted(others) for name, others in needs.items()}).prepare()
     except graphlib.CycleError as error:
@@ -113,37 +117,37 @@ def _stated_needs(recipes: Mapping[str, Recipe]) -> Needs:
     return needs
 
 
-def _why_not_needable(recipe: Recipe, other: str, recipes: Mapping[str, Recipe]) -> str | None:
-    if other not in recipes:
-        meant = nearest(other, recipes)
+def _why_not_needable(addon: ResolvedAddon, other: str, addons: Mapping[str, ResolvedAddon]) -> str | None:
+    if other not in addons:
+        meant = nearest(other, addons)
         return f"`{other}` is not an add-on of this cluster. " + (f"Did you mean `{meant}`?" if meant else "Add it.")
-    if recipe.phase == "before-nodes" and recipes[other].phase == "after-nodes":
+    if addon.phase == "before-nodes" and addons[other].phase == "after-nodes":
         return f"`{other}` comes after the nodes, which wait for this add-on. Remove it, or change a phase."
-    if recipes[other].owner == "external" and (not recipes[other].is_awaited or recipe.phase == "before-nodes"):
+    if addons[other].owner == "external" and (not addons[other].is_awaited or addon.phase == "before-nodes"):
         return f"`{other}` is external, and nothing waits for it. Give it `wait: true`, or remove it here."
     return None
 
 
-def _add_implied_needs(recipes: Mapping[str, Recipe], needs: Needs) -> None:
+def _add_implied_needs(addons: Mapping[str, ResolvedAddon], needs: Needs) -> None:
     """What the user has stated wins: an implied edge that would close a cycle is left out."""
-    after_nodes = {name: recipe for name, recipe in sorted(recipes.items()) if recipe.phase == "after-nodes"}
-    by_role = {recipe.provides: name for name, recipe in after_nodes.items()}
+    after_nodes = {name: addon for name, addon in sorted(addons.items()) if addon.phase == "after-nodes"}
+    by_role = {addon.provides: name for name, addon in after_nodes.items()}
 
     def add(name: str, other: str | None) -> None:
         if other and name not in _closure([other], needs):
             needs[name].add(other)
 
-    for name, recipe in after_nodes.items():
+    for name, addon in after_nodes.items():
         # Until it has run, every node has a taint that CoreDNS does not tolerate.
-        if recipe.is_cloud_controller and recipe.owner != "external" and (dns := by_role.get("dns")):
+        if addon.is_cloud_controller and addon.owner != "external" and (dns := by_role.get("dns")):
             add(dns, name)
-    for name, recipe in after_nodes.items():
+    for name, addon in after_nodes.items():
         # Whatever calls a cloud's API looks its name up first.
-        if recipe.known.serves_teardown or not recipe.is_known:
+        if addon.entry.serves_teardown or not addon.is_known:
             add(name, by_role.get("dns"))
-    for name, recipe in after_nodes.items():
+    for name, addon in after_nodes.items():
         # The controller's webhook refuses every new Service until its pods are up.
-        if recipe.known.makes_services and not recipe.is_run_by_cloud:
+        if addon.entry.makes_services and not addon.is_run_by_cloud:
             add(name, by_role.get("balancers"))
 
 
@@ -156,13 +160,13 @@ def _closure(names: Iterable[str], needs: Needs) -> set[str]:
     return reached
 
 
-def _compute(recipe: Recipe, computes: Sequence[Compute]) -> Compute | None:
-    if recipe.owner == "external" and not recipe.is_run_by_cloud:
+def _node_source(addon: ResolvedAddon, node_sources: Sequence[NodeSource]) -> NodeSource | None:
+    if addon.owner == "external" and not addon.is_run_by_cloud:
         return None
     try:
-        if recipe.phase == "after-nodes":
-            return placement.choose(recipe, computes)
-        placement.require_operator_pool(recipe, computes)
+        if addon.phase == "after-nodes":
+            return placement.choose(addon, node_sources)
+        placement.require_operator_pool(addon, node_sources)
         return None
     except Invalid as error:
         raise error.under("node_pools") from None

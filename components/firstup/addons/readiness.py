@@ -5,57 +5,71 @@ from typing import Any
 
 import pulumi
 
+from firstup._pulumi.edges import child_of
 from firstup.addons.args import ReadyArgs
-from firstup.addons.site import Job, Site
-from firstup.edges import child_of
-from firstup.gates.kubernetes import WorkloadGate
-from firstup.gates.objects import ConditionGate, CrdGate, WebhookGate
+from firstup.addons.context import AddonInstall, ClusterContext
+from firstup.addons.gates.release import ReleaseCheck
+from firstup.gates.condition import ConditionGate
+from firstup.gates.crd import CrdGate
+from firstup.gates.field import FieldGate
 from firstup.gates.resource import Gate
+from firstup.gates.webhook import WebhookGate
+from firstup.gates.workload import WorkloadGate
 
 
-def named_checks(job: Job) -> dict[str, ReadyArgs]:
+def named_checks(install: AddonInstall) -> dict[str, ReadyArgs]:
     """By the name of its gate. The first has the add-on's own."""
     named: dict[str, ReadyArgs] = {}
-    for position, check in enumerate(job.recipe.checks):
-        name = f"{job.name}-{_topic(job, check)}" if position else job.name
+    for position, check in enumerate(install.addon.checks):
+        name = f"{install.name}-{_topic(install, check)}" if position else install.name
         named[f"{name}-{position + 1}" if name in named else name] = check
     return named
 
 
 def make_gates(
-    job: Job, site: Site, checks: Mapping[str, ReadyArgs], triggers: Sequence[Any], wait_for: Sequence[pulumi.Resource]
+    install: AddonInstall,
+    context: ClusterContext,
+    checks: Mapping[str, ReadyArgs],
+    triggers: Sequence[Any],
+    wait_for: Sequence[pulumi.Resource],
 ) -> list[Gate]:
-    common = {"cluster": site.access, "timeout": job.timeout, "triggers": triggers}
+    common = {"cluster": context.access, "timeout": install.timeout, "triggers": triggers}
     return [
-        _gate(job, name, check, {**common, "opts": child_of(job.parent, *wait_for)}) for name, check in checks.items()
+        _gate(install, name, check, {**common, "opts": child_of(install.parent, *wait_for)})
+        for name, check in checks.items()
     ]
 
 
 def make_release_gate(
-    job: Job, site: Site, triggers: Sequence[Any], wait_for: Sequence[pulumi.Resource], *, daemon_sets: bool
+    install: AddonInstall,
+    context: ClusterContext,
+    triggers: Sequence[Any],
+    wait_for: Sequence[pulumi.Resource],
+    *,
+    daemon_sets: bool,
 ) -> Gate:
-    recipe = job.recipe
+    addon = install.addon
     return Gate(
-        f"{job.name}-release",
-        kind="release",
-        condition={"namespace": recipe.namespace, "name": recipe.release_name, "daemonSets": daemon_sets},
-        access=site.access.data,
-        timeout=job.timeout,
+        f"{install.name}-release",
+        kind=ReleaseCheck,
+        condition={"namespace": addon.namespace, "name": addon.release_name, "daemonSets": daemon_sets},
+        access=context.access.data,
+        timeout=install.timeout,
         triggers=triggers,
-        configured_at=f"addons.{recipe.name}",
+        configured_at=f"addons.{addon.name}",
         # It goes in a hand-over, which a protected add-on must allow.
-        opts=child_of(job.parent, *wait_for).merge(pulumi.ResourceOptions(protect=False)),
+        opts=child_of(install.parent, *wait_for).merge(pulumi.ResourceOptions(protect=False)),
     )
 
 
-def _topic(job: Job, check: ReadyArgs) -> str:
+def _topic(install: AddonInstall, check: ReadyArgs) -> str:
     if check.workload:
-        return f"{check.workload[1].removeprefix(f'{job.recipe.name}-')}-pods"
-    return check.crd or ("webhook" if check.webhook else "condition")
+        return f"{check.workload[1].removeprefix(f'{install.addon.name}-')}-pods"
+    return check.crd or ("webhook" if check.webhook else "field" if check.field else "condition")
 
 
-def _gate(job: Job, name: str, check: ReadyArgs, common: dict[str, Any]) -> Gate:
-    namespace = check.namespace or job.recipe.namespace
+def _gate(install: AddonInstall, name: str, check: ReadyArgs, common: dict[str, Any]) -> Gate:
+    namespace = check.namespace or install.addon.namespace
     if check.workload:
         return WorkloadGate(
             name,
@@ -63,12 +77,14 @@ def _gate(job: Job, name: str, check: ReadyArgs, common: dict[str, Any]) -> Gate
             workload=check.workload[1],
             namespace=namespace,
             allow_zero=check.allow_zero,
-            configured_at=f"addons.{job.recipe.name}",
+            configured_at=f"addons.{install.addon.name}",
             **common,
         )
     if check.condition:
         condition = {**dict(check.condition), "namespace": check.condition.namespace or namespace}
         return ConditionGate(name, condition=condition, **common)
+    if check.field:
+        return FieldGate(name, field={**dict(check.field), "namespace": check.field.namespace or namespace}, **common)
     if check.webhook:
         return WebhookGate(name, sample=check.webhook, **common)
     return CrdGate(name, crd=check.crd or "", **common)

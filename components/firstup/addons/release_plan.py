@@ -7,15 +7,15 @@ from typing import Any
 
 import pulumi
 
+from firstup._pulumi.edges import Resources
 from firstup.addons import rendering
+from firstup.addons.context import AddonInstall
 from firstup.addons.custody import Custody
-from firstup.addons.site import Job
-from firstup.edges import Resources
 from firstup.errors import ConfigError
-from firstup.gates.status.versions import version_numbers
 from firstup.kube import releases
 from firstup.kube.objects import Object
 from firstup.kube.releases import History
+from firstup.kube.versions import version_numbers
 from firstup.spec import Invalid
 from firstup.spec.messages import dotted
 
@@ -33,18 +33,22 @@ class ReleasePlan:
 
 
 async def plan_release(
-    job: Job, custody: Custody, provider: pulumi.ProviderResource, inputs: Mapping[str, Any], wait_for: Resources
+    install: AddonInstall,
+    custody: Custody,
+    provider: pulumi.ProviderResource,
+    inputs: Mapping[str, Any],
+    wait_for: Resources,
 ) -> ReleasePlan:
     """`inputs` are those of the release."""
     # A chart may refuse to render until the APIs that it needs are there.
     await asyncio.gather(*(one.urn.future() for one in wait_for))
-    history = await custody.ask(lambda client: releases.history(client, job.recipe.release))
+    history = await custody.ask(lambda client: releases.history(client, install.addon.release))
     known = await pulumi.Output.from_input(dict(inputs)).future()
     if history is None:
         return ReleasePlan()
     if known is None:
         return ReleasePlan(is_unchanged=history.is_deployed)
-    if not job.recipe.args.version and not known["description"]:
+    if not install.addon.args.version and not known["description"]:
         known["version"] = history.version or known["version"]
     is_same_chart = _is_same_chart(history, known)
     if is_same_chart and history.is_deployed and history.values == known["values"]:
@@ -52,16 +56,16 @@ async def plan_release(
 
     chart = rendering.Rendering(provider, _rendering_options(known))
     objects, crds = await chart.objects(), None
-    if objects is not None and not job.recipe.is_known:
-        _check_placement(job, objects)
+    if objects is not None and not install.addon.is_known:
+        _check_placement(install, objects)
     if history.was_deployed and not (is_same_chart and history.is_deployed) and not _goes_down(history, known):
         crds = None if objects is None else await chart.crds(objects)
         if crds is None:
             advice = "If it has a crds/ folder, apply that with `kubectl apply --server-side`."
-            pulumi.log.warn(f"The chart could not be rendered ahead, so no CRD is upgraded. {advice}", job.parent)
+            pulumi.log.warn(f"The chart could not be rendered ahead, so no CRD is upgraded. {advice}", install.parent)
     return ReleasePlan(
         has_hook_after_pods=rendering.has_hook_after_pods(objects or ()),
-        installs_afresh=rendering.has_install_only_hook(objects or ()) and _may_reinstall(job, history),
+        installs_afresh=rendering.has_install_only_hook(objects or ()) and _may_reinstall(install, history),
         crds=crds or (),
     )
 
@@ -83,23 +87,23 @@ def _rendering_options(inputs: Mapping[str, Any]) -> dict[str, Any]:
     return {**source, "release_name": inputs["name"], "namespace": inputs["namespace"], "values": inputs["values"]}
 
 
-def _check_placement(job: Job, objects: Sequence[Object]) -> None:
+def _check_placement(install: AddonInstall, objects: Sequence[Object]) -> None:
     try:
-        lacking = rendering.unplaced_workloads(job.recipe, objects)
+        lacking = rendering.unplaced_workloads(install.addon, objects)
     except Invalid as error:
-        raise ConfigError.at(f"addons.{job.recipe.name}{dotted(error.path)}", str(error)) from None
+        raise ConfigError.at(f"addons.{install.addon.name}{dotted(error.path)}", str(error)) from None
     for key, refs in lacking.items():
         titles = ", ".join(ref.title for ref in refs)
-        pulumi.log.warn(f"`{key}` does not reach {titles}. Repeat it under `values` for each.", job.parent)
+        pulumi.log.warn(f"`{key}` does not reach {titles}. Repeat it under `values` for each.", install.parent)
 
 
-def _may_reinstall(job: Job, history: History) -> bool:
+def _may_reinstall(install: AddonInstall, history: History) -> bool:
     if history.was_deployed or not history.statuses:
         return False
     if kept := [ref for ref in history.objects() if ref.kind in _HOLD_DATA]:
         pulumi.log.warn(
             f"The first install failed, and a new one would delete {kept[0].title}. So the release is upgraded, which "
             "runs no install hook. To start over and lose its data, give `pulumi up --replace` the release's URN.",
-            job.parent,
+            install.parent,
         )
     return not kept

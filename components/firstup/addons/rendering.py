@@ -8,7 +8,7 @@ from typing import Any
 import pulumi
 
 from firstup.addons import manifests
-from firstup.addons.recipe import Recipe
+from firstup.addons.resolved import ResolvedAddon
 from firstup.kube.objects import Object, Ref, with_integers
 from firstup.spec import Invalid
 from firstup.spec.concealed import revealed
@@ -50,12 +50,12 @@ def has_install_only_hook(objects: Sequence[Object]) -> bool:
     return any(f"{when}-install" in one and f"{when}-upgrade" not in one for one in events for when in ("pre", "post"))
 
 
-def unplaced_workloads(recipe: Recipe, objects: Sequence[Object]) -> dict[str, list[Ref]]:
+def unplaced_workloads(addon: ResolvedAddon, objects: Sequence[Object]) -> dict[str, list[Ref]]:
     """By the add-on's key, the workloads that do not get it. Raises `Invalid` if none does."""
     workloads = [item for item in manifests.workloads_in(list(objects)) if not _events(item)]
-    pods = {Ref.of(item, recipe.namespace): manifests.pod_template(item).get("spec") or {} for item in workloads}
-    keys = {revealed(one.as_kubernetes()).get("key") for one in recipe.args.tolerations or ()}
-    labels = set(recipe.args.node_selector or ())
+    pods = {Ref.of(item, addon.namespace): manifests.pod_template(item).get("spec") or {} for item in workloads}
+    keys = {revealed(one.as_kubernetes()).get("key") for one in addon.args.tolerations or ()}
+    labels = set(addon.args.node_selector or ())
     lacking = {
         "tolerations": [ref for ref, pod in pods.items() if not _names_all(pod.get("tolerations") or (), keys)],
         "node_selector": [ref for ref, pod in pods.items() if not labels <= set(pod.get("nodeSelector") or ())],

@@ -1,25 +1,16 @@
 """An add-on's values, read and merged as Helm does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pulumi
 
+from firstup._support.merge import merged
 from firstup.addons.args import AddonArgs
 from firstup.addons.catalog import Data
 from firstup.addons.manifests import parse_yaml
 from firstup.spec import Invalid
-
-
-def merged(layers: Sequence[Data]) -> dict[str, Any]:
-    """Mappings key by key, anything else whole."""
-    result: dict[str, Any] = {}
-    for layer in layers:
-        for key, value in layer.items():
-            are_both_maps = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-            result[key] = merged([result[key], value]) if are_both_maps else value
-    return result
 
 
 def nulls_in(values: Any) -> dict[str, Any]:

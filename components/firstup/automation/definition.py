@@ -10,9 +10,9 @@ import pulumi
 from pydantic import SecretStr
 
 import firstup_policies
+from firstup._pulumi.project import NAME, NAME_RULE
+from firstup.config.stack import only_cluster, read_description
 from firstup.errors import ConfigError
-from firstup.project import NAME, NAME_RULE
-from firstup.stack import only_cluster, read_description
 
 Program = Callable[[], object] | Mapping[str, Any]
 Env = Mapping[str, str]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from firstup.automation.definition import Definition
 from firstup.automation.engine import Engine
 from firstup.automation.state import State, revealed
+from firstup.clusters.teardown import outside_objects
 from firstup.errors import EngineError, GateError
 from firstup.kube.objects import HELM_RELEASE, Ref
 
-_PROBE = "firstup.gates.probes.outside_objects"
 _RELEASE_TYPE = "kubernetes:helm.sh/v3:Release"
 
 
@@ -19,7 +19,7 @@ def require_no_outside_objects(stack: Definition, state: State, engine: Engine) 
         if gate["condition"]["deleteOutsideObjects"]:
             continue
         # In a process of its own, since the credentials may be in the stack's `env`.
-        done = engine.run_python(_PROBE, json.dumps({"gate": gate, "leaving": leaving}))
+        done = engine.run_python(outside_objects.__name__, json.dumps({"gate": gate, "leaving": leaving}))
         if done.status:
             reason = done.stderr.strip().rpartition("\n")[2]
             raise EngineError(f"{stack.name}: the look for outside load balancers failed: {reason}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import pulumi
 
-from firstup.provider_settings import settings_of
+from firstup._pulumi.provider_settings import settings_of
 
 Identity = dict[str, Any]
 

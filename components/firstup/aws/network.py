@@ -6,13 +6,13 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
+from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.identity import identity_of
 from firstup.aws.network_args import AwsNetworkArgs, subnet_cidr
 from firstup.aws.network_keys import LOSS, fixed_keys
-from firstup.edges import child_of
 from firstup.errors import ConfigError
-from firstup.gates.guard import Guard
-from firstup.secret_tags import guarding_tags
+from firstup.gates.guard import DataLossGuard
 from firstup.spec import parse
 
 _ANYWHERE = "0.0.0.0/0"
@@ -34,7 +34,7 @@ class AwsNetwork(pulumi.ComponentResource):
     """The part of that which the public subnets need."""
     nat_addresses: list[pulumi.Output[str]]
     """From which the private subnets are seen. Empty for an existing VPC."""
-    guard: Guard
+    guard: DataLossGuard
     cluster_name: str | None = None
     """Of an EKS cluster in this network, through which the guard finds a VPC that it has no record of."""
 
@@ -57,7 +57,7 @@ class AwsNetwork(pulumi.ComponentResource):
         path = "network." if in_cluster else ""
         keys = {path + key: fixed for key, fixed in fixed_keys(self.args, zones).items()}
         lookup = None if self.args.is_existing else self._lookup(path)
-        self.guard = Guard(name, self, keys, part="network", loss=LOSS, lookup=lookup)
+        self.guard = DataLossGuard(name, self, keys, part="network", loss=LOSS, lookup=lookup)
         if self.args.is_existing:
             self._describe_existing()
         else:

@@ -12,7 +12,7 @@ from firstup.spec.values import AnyCase, Cidr, LowerCase, Positive, matching
 
 DEFAULT_CIDR = "10.0.0.0/16"
 _DEFAULT_ZONES = 3
-_MOST_ZONES = 6
+_MAX_ZONES = 6
 _FOR_EXISTING = ("vpc_id", "subnet_ids", "control_plane_subnet_ids", "public_subnet_ids")
 
 
@@ -30,9 +30,9 @@ class AwsNetworkArgs(Args):
 
     cidr: Input[Annotated[Cidr, AfterValidator(_vpc_sized)]] = DEFAULT_CIDR
     """The VPC's range, /16 to /22. A change of any range or zone is refused, since it would replace subnets."""
-    zone_count: Annotated[Positive, Field(le=_MOST_ZONES)] | None = None
+    zone_count: Annotated[Positive, Field(le=_MAX_ZONES)] | None = None
     """How many of the region's zones to use; 3 if no list says otherwise. EKS fixes a cluster's zones for life."""
-    zones: Annotated[list[Input[Zone]], Field(min_length=1, max_length=_MOST_ZONES), Distinct] | None = None
+    zones: Annotated[list[Input[Zone]], Field(min_length=1, max_length=_MAX_ZONES), Distinct] | None = None
     """The zones by name. Subnets are numbered in this order, so only append."""
     private_cidrs: list[Input[Cidr]] | None = None
     """One per zone. By default each is an eighth of the VPC."""

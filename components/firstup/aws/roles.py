@@ -8,8 +8,9 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
+from firstup.aws.gates.role_policies import RolePoliciesGuard
 from firstup.aws.names import prefix_if_needed
-from firstup.edges import child_of
 from firstup.errors import FirstupError
 from firstup.gates.resource import Gate
 
@@ -64,10 +65,10 @@ def make_role(
     arns = {
         key: pulumi.Output.all(partition, one).apply(lambda both: _policy_arn(*both)) for key, one in attached.items()
     }
-    vetted = [_keys_gate(name, parent, arns)] if policies else []
+    validated = [_keys_gate(name, parent, arns)] if policies else []
     grants: list[pulumi.Resource] = [
         # A refused edit must stop before any attachment is replaced.
-        aws.iam.RolePolicyAttachment(f"{name}-{key}", role=role.name, policy_arn=arn, opts=child_of(parent, *vetted))
+        aws.iam.RolePolicyAttachment(f"{name}-{key}", role=role.name, policy_arn=arn, opts=child_of(parent, *validated))
         for key, arn in arns.items()
     ]
     if statements is not None:
@@ -81,7 +82,7 @@ def make_role(
 
 def _keys_gate(name: str, parent: pulumi.Resource, arns: Mapping[str, pulumi.Output[str]]) -> Gate:
     pulumi.Output.all(**arns).apply(lambda known: _refuse_repeats(name, known))
-    return Gate(f"{name}-policies", kind="role-policies", condition={"policies": arns}, opts=child_of(parent))
+    return Gate(f"{name}-policies", kind=RolePoliciesGuard, condition={"policies": arns}, opts=child_of(parent))
 
 
 def _refuse_repeats(role: str, arns: Mapping[str, str]) -> None:

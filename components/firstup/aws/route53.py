@@ -5,11 +5,11 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
 from firstup.dns.args import NEEDS_ZONE_ID, DnsZoneArgs
 from firstup.dns.backend import Backend, Entered, Record
-from firstup.dns.gate import Origin
+from firstup.dns.gates.name import Origin
 from firstup.dns.names import canonical, is_within
-from firstup.edges import child_of
 from firstup.errors import ConfigError
 
 # The provider's create and update return only then.

@@ -1,28 +1,34 @@
 """boto3 clients that act as a stored identity, and the verdict on a call that failed."""
 
+from __future__ import annotations
+
 import functools
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import boto3
-import botocore.config
 import botocore.exceptions
-import botocore.session
 
-from firstup.gates.loop import Check
-from firstup.gates.status import Status
-from firstup.gates.status.aws import aws_error_status
+from firstup._support.status import BACK_OFF_SECONDS, Failed, Status, Waiting, throttled_status
+from firstup._support.text import sentence
+from firstup.gates.loop import Poll
+
+if TYPE_CHECKING:  # Else on first use: programs declare gates, and only the gates' process calls AWS.
+    import boto3
 
 ERRORS = (botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError, OSError)
-
 # Credentials are read anew this often, so a wait outlives any session and sees a renewed login.
 _SESSION_SECONDS = 60
 _ROLE_SECONDS = 900
 _ROLE_FIELDS = {"externalId": "ExternalId", "policy": "Policy", "sourceIdentity": "SourceIdentity"}
 _ENDPOINT_KEYS = {"elbv2": ("elbv2", "elasticloadbalancingv2"), "elb": ("elb", "elasticloadbalancing")}
+_THROTTLED = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "PriorRequestNotComplete")
+_DENIED = ("AccessDenied", "UnauthorizedOperation")
+_SIGNED_OUT = ("Expired", "Credential", "InvalidClientTokenId", "UnrecognizedClient", "AuthFailure", "SSO", "Token")
+_INVALID = ("ProfileNotFound", "NoRegionError", "InvalidParameter", "ParamValidation", "ValidationError")
+_REFUSED = ("NotFound", "InvalidRequest", "InUse", "LimitExceeded")
 
 
 class Aws:
@@ -44,9 +50,11 @@ class Aws:
         self._session = None
 
     def _client_of(self, session: boto3.Session, service: str) -> Any:
+        from botocore.config import Config
+
         identity = self._identity
         endpoints = {key: url for group in identity.get("endpoints", []) for key, url in group.items()}
-        config = botocore.config.Config(
+        config = Config(
             connect_timeout=5,
             read_timeout=15,
             retries={"total_max_attempts": 1},  # the gate's loop owns retrying
@@ -77,6 +85,9 @@ class Aws:
         return self._session_with(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"])
 
     def _session_with(self, key: str | None, secret: str | None, token: str | None) -> boto3.Session:
+        import boto3
+        import botocore.session
+
         core = botocore.session.Session()
         core.register_component("data_loader", _service_models())
         for setting, variable in (("sharedConfigFiles", "config_file"), ("sharedCredentialsFiles", "credentials_file")):
@@ -89,6 +100,8 @@ class Aws:
 @functools.cache
 def _service_models() -> Any:
     """Shared, since parsing EC2's model takes longer than calling it."""
+    import botocore.session
+
     return botocore.session.Session().get_component("data_loader")
 
 
@@ -110,7 +123,7 @@ def error_code(error: BaseException) -> str:
     return type(error).__name__
 
 
-def calling(aws: Aws, observe: Callable[[], Status]) -> Check:
+def calling(aws: Aws, observe: Callable[[], Status]) -> Poll:
     """A check that runs `observe`, and judges a failed call."""
 
     def check() -> Status:
@@ -122,3 +135,21 @@ def calling(aws: Aws, observe: Callable[[], Status]) -> Check:
             return aws_error_status(error_code(error), str(error))
 
     return check
+
+
+def aws_error_status(code: str, message: str) -> Status:
+    def among(marks: Sequence[str]) -> bool:
+        return any(mark in code for mark in marks)
+
+    cause = sentence(message)
+    if among(_THROTTLED):
+        return throttled_status("AWS", cause)
+    if among(_DENIED):
+        return Failed("AWS denies the request", cause, "Give the deploying identity that permission.")
+    if among(_INVALID):
+        return Failed("the request to AWS is not valid", cause, "Correct the setting that it names.")
+    if among(_SIGNED_OUT):
+        return Waiting("AWS does not accept the credentials", cause, "Sign in to AWS again.", BACK_OFF_SECONDS)
+    if among(_REFUSED):
+        return Waiting("AWS refuses the request", cause, "If it goes on, run `pulumi refresh`.")
+    return Waiting("the AWS API gives no answer", cause, "Check this machine's network.")

@@ -2,20 +2,12 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from firstup.spec import Input, Invalid
-from firstup.spec.values import LowerCase, Text, Word, matching
+from firstup.spec.values import LowerCase, Text, matching
 
-_MOST_TAGS = 45  # AWS allows 50, and EKS adds its own
-
-
-def _by_policy_name(given: Any) -> Any:
-    if not isinstance(given, list):
-        return given
-    if not all(isinstance(policy, str) for policy in given):
-        raise ValueError("must hold plain text. For Outputs and secrets use a mapping, like {'mine': policy.arn}.")
-    return {policy.rpartition("/")[2]: policy for policy in given}
+_MAX_TAGS = 45  # AWS allows 50, and EKS adds its own
 
 
 def _distinct(items: list[Any]) -> list[Any]:
@@ -32,12 +24,13 @@ def _unreserved(tags: dict[str, Any]) -> dict[str, Any]:
 
 
 Distinct = AfterValidator(_distinct)
-Arn = Annotated[str, matching(r"arn:[a-z-]+:[a-z0-9-]+:[a-z0-9-]*:(\d{12}|aws)?:\S+", "an ARN, starting with arn:")]
-RoleArn = Annotated[str, matching(r"arn:[a-z-]+:iam::\d{12}:role/\S+", "like arn:aws:iam::111122223333:role/name")]
-Policies = Annotated[dict[str, Input[Word]], BeforeValidator(_by_policy_name)]
-"""ARNs, or names of AWS-managed policies. A list is keyed by the policies' names."""
-Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=_MOST_TAGS), AfterValidator(_unreserved)]]
+
+Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=_MAX_TAGS), AfterValidator(_unreserved)]]
+
 SubnetId = Annotated[str, matching(r"subnet-\w+", "a subnet's ID, like subnet-0a1b2c3d")]
+
 SubnetIds = Input[Annotated[list[Input[SubnetId]], Field(min_length=1), Distinct]]
+
 SecurityGroupIds = Input[list[Input[Annotated[str, matching(r"sg-\w+", "a security group's ID, like sg-0a1b2c3d")]]]]
+
 InstanceType = Annotated[str, LowerCase, matching(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", "an instance type, like m6i.large")]

@@ -2,7 +2,8 @@
 
 import typer
 
-from firstup.cli import demo, doctor, init, policy, rehearse, sandbox, timeline, wait
+from firstup.cli import demo, init, policy, rehearse, sandbox, timeline, wait
+from firstup.cli.doctor import command as doctor
 
 app = typer.Typer(
     help="Kubernetes clusters that come up on the first `pulumi up`.",

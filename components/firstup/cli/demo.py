@@ -39,7 +39,7 @@ def demo(
     stack: Annotated[str, typer.Option(help="Which of the shipped stacks to run.")] = "eks", tools: ToolsOption = None
 ) -> None:
     """Bring a cluster up in one `pulumi up` on a simulated cloud, list its nodes and pods, and destroy it."""
-    from firstup.installation import shipped_project
+    from firstup._support.installation import shipped_project
 
     source = shipped_project()
     stacks = sorted(file.name.split(".")[1] for file in source.glob("Pulumi.*.yaml"))

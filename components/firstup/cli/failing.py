@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import NoReturn
 
-from firstup.untrusted import inert, printable
+from firstup._support.text import inert, printable
 
 CANNOT_RUN = 2  # As for a wrong option.
 

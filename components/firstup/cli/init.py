@@ -34,8 +34,8 @@ def init(
     stack: Annotated[str, typer.Option(help="The first stack's name.")] = "dev",
 ) -> None:
     """Write a Pulumi project for one cluster."""
-    from firstup.optional import extra_for
-    from firstup.project import NAME, NAME_RULE, find_file
+    from firstup._pulumi.project import NAME, NAME_RULE, find_file
+    from firstup._support.extras import extra_for
 
     if not re.fullmatch(NAME, stack):
         refuse(f"--stack {NAME_RULE}")
@@ -51,7 +51,7 @@ def init(
 
 
 def _files(folder: Path, cloud: str, stack: str, extra: str) -> dict[str, str]:
-    from firstup.installation import requirement, shipped_project
+    from firstup._support.installation import requirement, shipped_project
 
     source = shipped_project()
     name = re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(os.path.realpath(folder)).name).strip("_.-")[:90] or "cluster"
@@ -82,8 +82,8 @@ def _write(folder: Path, files: dict[str, str]) -> None:
 
 
 def _next_steps(folder: Path, cloud: str, stack: str, extra: str) -> list[str]:
+    from firstup._support.extras import require
     from firstup.errors import MissingExtraError
-    from firstup.optional import require
 
     notes = [f"Edit Pulumi.{stack}.yaml first. `pulumi up` creates billed resources."]
     if cloud == Cloud.KUBEADM:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from firstup._support.text import printable
 from firstup.cli.failing import CANNOT_RUN, refusing
 from firstup.cli.files import show
 from firstup.cli.rehearsal.plan import MINUTES, SPEED, Plan, require_project
 from firstup.cli.sandbox import ChartsOption, ToolsOption, require_sandbox_extra
-from firstup.untrusted import printable
 
 if TYPE_CHECKING:
     from firstup.cli.rehearsal.trial import Trial
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _BAD, _INCOMPLETE = 1, 3
-_MOST_JOBS_BY_DEFAULT = 4
+_MAX_JOBS_BY_DEFAULT = 4
 
 
 def _positive(value: float) -> float:
@@ -63,7 +63,7 @@ def rehearse(
             plan = Plan(stack, speed, timeout, parallel, tuple(allow_inert or ()), chosen.choice, find_charts(charts))
             ensure_programs()
             typer.echo(chosen.summary)
-            jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS_BY_DEFAULT)
+            jobs = jobs or min(os.cpu_count() or 1, _MAX_JOBS_BY_DEFAULT)
             status = _conclude(plan, *_run_all(plan, range(seed, seed + runs), jobs, records))
     finally:
         if status != _BAD:

@@ -45,7 +45,7 @@ ChartsOption = Annotated[
 
 def require_sandbox_extra() -> None:
     if missing := [name for name in _EXTRA_MODULES if find_spec(name) is None]:
-        from firstup.installation import install_advice
+        from firstup._support.installation import install_advice
 
         typer.echo(f"The sandbox needs packages that are not installed: {', '.join(missing)}.", err=True)
         typer.echo(install_advice("sandbox"), err=True)

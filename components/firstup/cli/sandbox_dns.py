@@ -49,7 +49,7 @@ def fault(
     state: Annotated[Fault, typer.Argument(help="silent: drops queries. lame: refuses them. stuck: takes no change.")],
     servers: Annotated[list[str] | None, typer.Argument(help="By default all; silent then blocks port 53.")] = None,
 ) -> None:
-    """Break authoritative name servers, or mend them with `none`."""
+    """Break authoritative name servers, or fix them with `none`."""
     _tell("fault", fault=state.value, servers=servers or [])
 
 

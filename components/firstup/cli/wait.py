@@ -1,5 +1,6 @@
 """`firstup wait`: a command for each public gate."""
 
+import re
 from types import ModuleType
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from firstup.cli.failing import refuse
 
 app = typer.Typer(
     help="Wait for a gate's condition. Exits 0 if it holds, 1 at the deadline, 2 if it could not check, "
-    "and 3 on a state that waiting will not mend.",
+    "and 3 on a state that waiting will not fix.",
     no_args_is_help=True,
 )
 
@@ -31,7 +32,7 @@ def api(
     timeout: Timeout = None,
 ) -> None:
     """The API server is ready, accepts the credentials and grants the permissions."""
-    _waiting().wait_in_cluster("ApiGate", "api", kubeconfig, context, permissions=permission or None, timeout=timeout)
+    _waiting().wait_in_cluster("api", {"permissions": permission or None}, kubeconfig, context, timeout)
 
 
 @app.command()
@@ -47,7 +48,7 @@ def nodes(
     labels = {key.strip(): value for key, equals, value in pairs if equals}
     if len(labels) < len(pairs):
         refuse("--label takes KEY=VALUE, and each key once.")
-    _waiting().wait_in_cluster("NodesGate", "nodes", kubeconfig, context, count=count, labels=labels, timeout=timeout)
+    _waiting().wait_in_cluster("nodes", {"count": count, "labels": labels}, kubeconfig, context, timeout)
 
 
 @app.command()
@@ -63,7 +64,7 @@ def workload(
     """A workload's current revision is available."""
     prefix, _, bare = name.rpartition("/")
     given = {"workload": bare, "kind": prefix or kind, "namespace": namespace, "allow_zero": allow_zero}
-    _waiting().wait_in_cluster("WorkloadGate", "workload", kubeconfig, context, **given, timeout=timeout)
+    _waiting().wait_in_cluster("workload", given, kubeconfig, context, timeout)
 
 
 @app.command()
@@ -74,7 +75,7 @@ def crd(
     timeout: Timeout = None,
 ) -> None:
     """A CRD is established and discoverable."""
-    _waiting().wait_in_cluster("CrdGate", "crd", kubeconfig, context, crd=name, timeout=timeout)
+    _waiting().wait_in_cluster("crd", {"crd": name}, kubeconfig, context, timeout)
 
 
 @app.command()
@@ -92,7 +93,26 @@ def condition(
     """An object shows a condition, for its current generation."""
     subject = {"api_version": api_version, "kind": kind, "name": name, "namespace": namespace}
     wanted = {**subject, "type": condition_type, "status": status}
-    _waiting().wait_in_cluster("ConditionGate", "condition", kubeconfig, context, condition=wanted, timeout=timeout)
+    _waiting().wait_in_cluster("condition", wanted, kubeconfig, context, timeout)
+
+
+@app.command()
+def field(
+    api_version: Annotated[str, typer.Argument(help="Like argoproj.io/v1alpha1.")],
+    kind: Annotated[str, typer.Argument(help="Like Application.")],
+    name: str,
+    path: Annotated[str, typer.Argument(metavar="PATH[=VALUE]", help="Like status.health.status=Healthy.")],
+    namespace: Namespace = "default",
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    timeout: Timeout = None,
+) -> None:
+    """A field of an object has the value or, without one, is not empty."""
+    # The first = that is not inside brackets, where a filter has its own.
+    place, *value = re.split(r"=(?![^\[]*\])", path, maxsplit=1)
+    subject = {"api_version": api_version, "kind": kind, "name": name, "namespace": namespace}
+    wanted = {**subject, "path": place, "value": value[0].strip() if value else None}
+    _waiting().wait_in_cluster("field", wanted, kubeconfig, context, timeout)
 
 
 @app.command()
@@ -108,7 +128,7 @@ def webhook(
     if sample == kubeconfig == "-":
         refuse("only one of the sample and the kubeconfig can come from standard input.")
     found = _waiting().read_object(sample) or {}
-    _waiting().wait_in_cluster("WebhookGate", "webhook", kubeconfig, context, sample=found, timeout=timeout)
+    _waiting().wait_in_cluster("webhook", {"sample": found}, kubeconfig, context, timeout)
 
 
 @app.command()
@@ -129,15 +149,30 @@ def name(
     """A DNS name's authoritative servers all give its values. No cache is asked before that."""
     record = {"host": host, "type": record_type, "values": value or None, "alias_of": alias_of}
     place = {"zone": zone, "name_servers": name_server or None, "private": private}
-    _waiting().wait_for(
-        "NameGate", "name", **record, **place, resolver=resolver, poll_resolver=poll_resolver, timeout=timeout
-    )
+    _waiting().wait_for("name", {**record, **place, "resolver": resolver, "poll_resolver": poll_resolver}, {}, timeout)
+
+
+@app.command()
+def http(
+    url: str,
+    status: Annotated[list[int] | None, typer.Option(help="Repeatable. By default any 2xx will do.")] = None,
+    contains: Annotated[str | None, typer.Option(help="A string that the body must contain.")] = None,
+    ca_certificate: Annotated[
+        str | None, typer.Option(metavar="FILE", help="An authority to trust in place of the system's.")
+    ] = None,
+    private: Annotated[bool, typer.Option("--private", help="The DNS name is not in public DNS.")] = False,
+    timeout: Timeout = None,
+) -> None:
+    """A GET request to the URL is answered. No resolver is asked before its DNS name exists."""
+    authority = ca_certificate and _waiting().read_text(ca_certificate, "the certificate")
+    given = {"url": url, "status": status or None, "contains": contains, "ca_certificate": authority}
+    _waiting().wait_for("http", {**given, "private": private}, {}, timeout)
 
 
 @app.command()
 def load_balancer(arn: str, timeout: Timeout = None) -> None:
     """AWS calls a load balancer active. Credentials come from the environment, as for the AWS CLI."""
-    _waiting().wait_for("LoadBalancerGate", "load-balancer", load_balancer=arn, timeout=timeout)
+    _waiting().wait_for("load-balancer", {"load_balancer": arn}, {"aws": {}}, timeout)
 
 
 def _waiting() -> ModuleType:

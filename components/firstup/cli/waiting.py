@@ -1,4 +1,4 @@
-"""One gate's condition, awaited without Pulumi's engine: the gate's own arguments, probe and loop."""
+"""One gate's condition, awaited without Pulumi's engine: the gate's own arguments, check and loop."""
 
 import contextlib
 import json
@@ -13,23 +13,46 @@ from typing import Any, NoReturn
 import typer
 import yaml
 
-import firstup
+from firstup._support.extras import require
+from firstup._support.status import Failed, Ready
+from firstup._support.text import printable
 from firstup.cli.failing import refuse, refusing
+from firstup.dns.gates.http import HttpCheck, HttpGateArgs
+from firstup.dns.gates.name import NAME_TIMEOUT, NameCheck, NameGateArgs
 from firstup.errors import ConfigError, Problem
-from firstup.gates.kinds import KINDS
-from firstup.gates.loop import Clock, Outcome, wait_until
-from firstup.gates.probes import Job
-from firstup.gates.status import Failed, Ready
-from firstup.offline import evaluate
-from firstup.optional import load
-from firstup.untrusted import printable
+from firstup.gates.api import ApiCheck, ApiGateArgs
+from firstup.gates.base import Check, GateRun
+from firstup.gates.condition import ConditionArgs, ConditionCheck
+from firstup.gates.crd import CrdCheck, CrdGateArgs
+from firstup.gates.field import FieldArgs, FieldCheck
+from firstup.gates.loop import Clock, wait_until
+from firstup.gates.nodes import NodesCheck, NodesGateArgs
+from firstup.gates.resource import DEFAULT_TIMEOUT, GateArgs, read_timeout
+from firstup.gates.webhook import WebhookCheck, WebhookGateArgs
+from firstup.gates.workload import WorkloadCheck, WorkloadGateArgs
+from firstup.spec import parse
 
 READY, TIMED_OUT, FAILED, INTERRUPTED = 0, 1, 3, 130
 
 _STANDARD_INPUT = "-"
 
 
-def wait_in_cluster(gate: str, name: str, kubeconfig: str | None, context: str | None, **arguments: Any) -> NoReturn:
+_CHECKS: dict[str, tuple[type[GateArgs], type[Check]]] = {
+    "api": (ApiGateArgs, ApiCheck),
+    "nodes": (NodesGateArgs, NodesCheck),
+    "workload": (WorkloadGateArgs, WorkloadCheck),
+    "crd": (CrdGateArgs, CrdCheck),
+    "condition": (ConditionArgs, ConditionCheck),
+    "field": (FieldArgs, FieldCheck),
+    "webhook": (WebhookGateArgs, WebhookCheck),
+    "name": (NameGateArgs, NameCheck),
+    "http": (HttpGateArgs, HttpCheck),
+}
+
+
+def wait_in_cluster(
+    command: str, given: Mapping[str, Any], kubeconfig: str | None, context: str | None, timeout: str | None
+) -> NoReturn:
     source = kubeconfig or os.environ.get("KUBECONFIG", "").strip(os.pathsep) or "~/.kube/config"
     if not kubeconfig and os.pathsep in source:
         refuse("KUBECONFIG names several files. Pipe `kubectl config view --raw --flatten` to `--kubeconfig -`.")
@@ -37,23 +60,28 @@ def wait_in_cluster(gate: str, name: str, kubeconfig: str | None, context: str |
     file = Path(source).expanduser()
     # As for kubectl, paths in a kubeconfig start at its folder.
     with contextlib.chdir(file.parent if file.is_file() else Path.cwd()):
-        wait_for(gate, name, access=(text + "\n", context), **arguments)
+        wait_for(command, given, {"kubeconfig": text + "\n", "context": context}, timeout)
 
 
-def wait_for(gate: str, name: str, access: tuple[str, str | None] | None = None, **arguments: Any) -> NoReturn:
-    """Exits once the public gate of that class's name would pass or fail."""
-
-    def declare() -> None:
-        cluster = {"cluster": firstup.ClusterAccess.from_kubeconfig(*access)} if access else {}
-        getattr(firstup, gate)(name, **cluster, **{key: value for key, value in arguments.items() if value is not None})
-
+def wait_for(name: str, given: Mapping[str, Any], access: Mapping[str, Any], timeout: str | None) -> NoReturn:
+    """Exits once the gate behind the command `name` would pass or fail."""
     with refusing():
+        args, kind = _check_of(name)
         try:
-            props = evaluate(declare).inputs[-1]
+            condition = parse(args, given, where=name).as_condition()
+            deadline = read_timeout(timeout, name) or (NAME_TIMEOUT if kind is NameCheck else DEFAULT_TIMEOUT)
         except ConfigError as error:
             problems = [Problem(one.path.removeprefix(f"{name}."), one.message) for one in error.problems]
             raise ConfigError(problems) from None
-        outcome = _run(props)
+        check = kind.load(GateRun(condition, access, warn=lambda message: _say(f"warning: {message}")))
+        with _cancelled_by_ctrl_c() as cancelled, contextlib.closing(check):
+            outcome = wait_until(
+                check.run,
+                timeout=deadline.total_seconds(),
+                pace=kind.pace,
+                report=lambda status: _say(f"waiting: {status.seen}"),
+                clock=Clock(cancelled),
+            )
     is_ready = isinstance(outcome.last, Ready)
     typer.echo(printable(outcome.explain(name, command=None)), err=not is_ready)
     if is_ready or outcome.was_cancelled:
@@ -78,18 +106,13 @@ def read_object(source: str) -> Any:
         refuse("the sample is not one YAML or JSON object. Write it as you would for kubectl.")
 
 
-def _run(props: Mapping[str, Any]) -> Outcome:
-    kind = KINDS[props["kind"]]
-    assert kind.on_up
-    job = Job(props["condition"], props.get("access") or {}, warn=lambda message: _say(f"warning: {message}"))
-    with _cancelled_by_ctrl_c() as cancelled, load(kind.on_up)(job) as check:
-        return wait_until(
-            check,
-            timeout=props["timeout"],
-            pace=kind.pace,
-            report=lambda status: _say(f"waiting: {status.seen}"),
-            clock=Clock(cancelled),
-        )
+def _check_of(command: str) -> tuple[type[GateArgs], type[Check]]:
+    if command in _CHECKS:
+        return _CHECKS[command]
+    require("aws")
+    from firstup.aws.gates.load_balancer import LoadBalancerCheck, LoadBalancerGateArgs
+
+    return LoadBalancerGateArgs, LoadBalancerCheck
 
 
 def _say(line: str) -> None:
@@ -98,7 +121,7 @@ def _say(line: str) -> None:
 
 @contextlib.contextmanager
 def _cancelled_by_ctrl_c() -> Iterator[threading.Event]:
-    """SIGTERM too, so that a probe removes the key files that it has written."""
+    """SIGTERM too, so that a check removes the key files that it has written."""
     cancelled = threading.Event()
 
     def cancel(*_: object) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import model_validator
 
 from firstup.spec import Args, Invalid
-from firstup.spec.spelling import squeezed
+from firstup.spec.spelling import normalized_key
 
 
 class AllowListArgs(Args):
@@ -14,6 +14,8 @@ class AllowListArgs(Args):
     @classmethod
     def _allow_is_not_blank(cls, given: Any) -> Any:
         """Any other key that is null counts as left out, which here would let everyone in."""
-        if isinstance(given, Mapping) and any(squeezed(str(key)) == "allow" and given[key] is None for key in given):
+        if isinstance(given, Mapping) and any(
+            normalized_key(str(key)) == "allow" and given[key] is None for key in given
+        ):
             raise Invalid("has no entries. List the ranges, or remove the key to set no limit of your own.", "allow")
         return given

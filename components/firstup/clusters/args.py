@@ -7,22 +7,22 @@ import pulumi
 from pydantic import AfterValidator, Field, model_validator
 
 from firstup.addons.args import AddonArgs, AddonName, Owner
-from firstup.addons.catalog import Offer
-from firstup.addons.placement import Compute
-from firstup.addons.plan import Step, plan
+from firstup.addons.catalog import AddonSupport
+from firstup.addons.placement import NodeSource
+from firstup.addons.plan import PlannedAddon, plan
 from firstup.spec import Args, Input, Invalid, known, nearest
 from firstup.spec.scheduling import Labels, TaintArgs
 from firstup.spec.values import AnyCase, Count, Duration
 
-MOST_POOLS = 100
-_MOST_ADDONS = 200
-_MOST_TAINTS = 50
-MOST_NODES = 5000  # what Kubernetes supports
+MAX_POOLS = 100
+_MAX_ADDONS = 200
+_MAX_TAINTS = 50
+MAX_NODES = 5000  # what Kubernetes supports
 NEEDS_THE_API = "needs the Kubernetes API, which `endpoint.reachable` rules out. Make it `owner: external`."
 _DEFAULT_SIZE = 2
 _SKIP_ANNOTATIONS = {f"controlplane.cluster.x-k8s.io/skip-{name}": name for name in ("coredns", "kube-proxy")}
 
-PoolSize = Annotated[Count, Field(le=MOST_NODES)]
+PoolSize = Annotated[Count, Field(le=MAX_NODES)]
 
 
 def _only_skip_annotations(given: dict[str, Any]) -> dict[str, Any]:
@@ -44,7 +44,7 @@ class PoolArgs(Args):
     """Leave the number of nodes to an autoscaler once the pool exists."""
     labels: Labels = Field(default_factory=dict)
     """Kubernetes labels of the nodes."""
-    taints: Annotated[list[TaintArgs], Field(max_length=_MOST_TAINTS)] = Field(default_factory=list)
+    taints: Annotated[list[TaintArgs], Field(max_length=_MAX_TAINTS)] = Field(default_factory=list)
     """Kubernetes taints of the nodes."""
     timeout: Duration | None = None
     """The deadline of this pool's gates."""
@@ -72,9 +72,9 @@ class PoolArgs(Args):
         """The nodes that the pool's gate can count on, whatever an autoscaler has done since."""
         return self.least if self.autoscaled else self.desired
 
-    def as_compute(self, name: str) -> Compute:
+    def as_node_source(self, name: str) -> NodeSource:
         taints = [taint.as_kubernetes() for taint in self.taints]
-        return Compute(name, taints, known(self.labels), is_empty=known(self.desired) == 0)
+        return NodeSource(name, taints, known(self.labels), is_empty=known(self.desired) == 0)
 
     @model_validator(mode="after")
     def _sizes_in_order(self) -> Self:
@@ -98,7 +98,7 @@ class TeardownArgs(Args):
 
 
 class ClusterArgs(Args):
-    addons: Annotated[dict[AddonName, AddonArgs], Field(max_length=_MOST_ADDONS)] = Field(default_factory=dict)
+    addons: Annotated[dict[AddonName, AddonArgs], Field(max_length=_MAX_ADDONS)] = Field(default_factory=dict)
     """By name. A well-known one needs no settings: `cert-manager: {}`."""
     addon_owner: Annotated[Owner, AnyCase] = "firstup"
     """The owner of every add-on that names none."""
@@ -109,16 +109,22 @@ class ClusterArgs(Args):
     deletion_protection: Input[bool] = False
     """A destroy fails before anything of the cluster goes."""
 
-    def offer(self) -> Offer:
-        return Offer()
+    def addon_support(self) -> AddonSupport:
+        return AddonSupport()
 
-    def computes(self) -> Sequence[Compute]:
+    def node_sources(self) -> Sequence[NodeSource]:
         raise NotImplementedError
 
-    def plan(self) -> list[Step]:
+    def plan(self) -> list[PlannedAddon]:
         # As in Cluster API, the key's presence counts, whatever its value.
         handed_over = [_SKIP_ANNOTATIONS[key] for key in self.annotations]
-        return plan(self.addons, self.offer(), self.computes(), default_owner=self.addon_owner, handed_over=handed_over)
+        return plan(
+            self.addons,
+            self.addon_support(),
+            self.node_sources(),
+            default_owner=self.addon_owner,
+            handed_over=handed_over,
+        )
 
     @model_validator(mode="after")
     def _addons_can_be_ordered(self) -> Self:

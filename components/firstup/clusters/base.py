@@ -1,4 +1,4 @@
-"""The face that all clusters share, and the end of their order: add-ons, the teardown gate, the provider."""
+"""The interface that all clusters share, and the end of their order: add-ons, the teardown gate, the provider."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 import pulumi
 import pulumi_kubernetes as k8s
 
-from firstup.access import ClusterAccess
+from firstup._pulumi.edges import Resources, after, child_of
 from firstup.addons.component import Addon
-from firstup.addons.plan import Step
-from firstup.addons.site import Site
+from firstup.addons.context import ClusterContext
+from firstup.addons.plan import PlannedAddon
 from firstup.clusters.args import ClusterArgs, TeardownArgs
 from firstup.clusters.protection import add_protection_gate
-from firstup.edges import Resources, after, child_of
-from firstup.gates.teardown import add_teardown_gates
+from firstup.clusters.teardown.edges import add_teardown_gates
+from firstup.gates.access import ClusterAccess
 
 
 class Cluster(pulumi.ComponentResource):
@@ -30,16 +30,16 @@ class Cluster(pulumi.ComponentResource):
     """What `provider` waits for."""
     outputs: dict[str, Any]
     """What a stack would export."""
-    site: Site
+    context: ClusterContext
 
-    def _start_addons(self, site: Site, args: ClusterArgs) -> list[pulumi.Resource]:
+    def _start_addons(self, context: ClusterContext, args: ClusterArgs) -> list[pulumi.Resource]:
         """Install the before-nodes add-ons, and give what every pool must wait for."""
-        self.site, self.addons, self._steps = site, {}, args.plan()
+        self.context, self.addons, self._order = context, {}, args.plan()
         self._is_protected = args.deletion_protection
-        self._has_nodes = any(one.runs_daemon_sets and not one.is_empty for one in args.computes())
-        for step in self._steps:
-            if step.recipe.phase == "before-nodes":
-                self._add(step, [])
+        self._has_nodes = any(one.runs_daemon_sets and not one.is_empty for one in args.node_sources())
+        for planned in self._order:
+            if planned.addon.phase == "before-nodes":
+                self._add(planned, [])
         # An external one is not installed, and a pool must not wait for it.
         return [made for addon in self.addons.values() if addon.owner != "external" for made in addon.installed]
 
@@ -52,70 +52,77 @@ class Cluster(pulumi.ComponentResource):
         teardown: TeardownArgs | None,
         outputs: Mapping[str, Any],
     ) -> None:
-        """`pools` gives, for each of `args.computes()`, what shows that it is ready."""
-        site, name = self.site, self.pulumi_resource_name
-        all_pools = [*filter(None, [site.api_gate]), *(resource for ready in pools.values() for resource in ready)]
+        """`pools` gives, for each of `args.node_sources()`, what shows that it is ready."""
+        context, name = self.context, self.pulumi_resource_name
+        all_pools = [*filter(None, [context.api_gate]), *(resource for ready in pools.values() for resource in ready)]
         for addon in self.addons.values():
             addon.add_gates(all_pools, daemon_sets=self._has_nodes)
-        if site.is_reachable:
+        if context.is_reachable:
             # Also with no add-on: a provider that has left the program deletes the last one with stored credentials.
-            _ = site.provider
+            _ = context.provider
 
-        after_nodes = [step for step in self._steps if step.recipe.phase == "after-nodes"]
-        for step in after_nodes:
-            if not step.follows_teardown_gate:
-                self._add(step, pools[step.compute.name] if step.compute else all_pools)
+        after_nodes = [planned for planned in self._order if planned.addon.phase == "after-nodes"]
+        for planned in after_nodes:
+            if not planned.follows_teardown_gate:
+                self._add(planned, pools[planned.node_source.name] if planned.node_source else all_pools)
         # On destroy these still run while the gate waits, and so do the nodes under them.
-        servants = [
-            made for step in self._steps if step.precedes_teardown_gate for made in self._ready(step.recipe.name)
+        cleanup_controllers = [
+            made
+            for planned in self._order
+            if planned.precedes_teardown_gate
+            for made in self._ready(planned.addon.name)
         ]
-        running = [*all_pools, *servants]
-        fence = self._teardown_gates(teardown, running) if teardown else running
-        for step in after_nodes:
-            if step.follows_teardown_gate:
-                self._add(step, fence)
+        running = [*all_pools, *cleanup_controllers]
+        teardown_gates = self._teardown_gates(teardown, running) if teardown else running
+        for planned in after_nodes:
+            if planned.follows_teardown_gate:
+                self._add(planned, teardown_gates)
 
         # All pools, or a destroy would remove one beside the workloads on it.
-        self.ready = [*all_pools, *fence, *(made for addon in self.addons.values() for made in addon.ready)]
-        self.access = site.access.after(self.ready)
+        self.ready = [*all_pools, *teardown_gates, *(made for addon in self.addons.values() for made in addon.ready)]
+        self.access = context.access.after(self.ready)
         self.kubeconfig = pulumi.Output.secret(after(kubeconfig, self.ready))
         self.endpoint = after(endpoint, self.ready)
         self.provider = k8s.Provider(
-            name, kubeconfig=site.kubeconfig, cluster_identifier=site.identifier, opts=child_of(self, *self.ready)
+            name, kubeconfig=context.kubeconfig, cluster_identifier=context.identifier, opts=child_of(self, *self.ready)
         )
         add_protection_gate(self, self._is_protected)
         self.outputs = {"kubeconfig": self.kubeconfig, "endpoint": self.endpoint, **outputs}
         self.register_outputs(self.outputs)
 
-    def _add(self, step: Step, wait_for: Resources) -> None:
-        others = [self.addons[name] for name in sorted(step.needs)]
+    def _add(self, planned: PlannedAddon, wait_for: Resources) -> None:
+        others = [self.addons[name] for name in sorted(planned.needs)]
         # Before the nodes nothing can be ready, not even a release whose hook needs one.
-        is_early = step.recipe.phase == "before-nodes"
+        is_early = planned.addon.phase == "before-nodes"
         needed = [made for other in others for made in (other.installed if is_early else other.ready)]
-        former = [pulumi.Alias(name=f"{self.pulumi_resource_name}-{step.former_name}")] if step.former_name else []
-        self.addons[step.recipe.name] = Addon(
-            f"{self.pulumi_resource_name}-{step.recipe.name}",
-            step,
+        former = (
+            [pulumi.Alias(name=f"{self.pulumi_resource_name}-{planned.former_name}")] if planned.former_name else []
+        )
+        self.addons[planned.addon.name] = Addon(
+            f"{self.pulumi_resource_name}-{planned.addon.name}",
+            planned,
             child_of(self).merge(pulumi.ResourceOptions(aliases=former)),
-            cluster=self.site,
-            wait_for=[*filter(None, [self.site.api_gate]), *wait_for, *needed],
+            cluster=self.context,
+            wait_for=[*filter(None, [self.context.api_gate]), *wait_for, *needed],
         )
 
-    def _ready(self, addon: str) -> Resources:
-        return self.addons[addon].ready
+    def _ready(self, name: str) -> Resources:
+        return self.addons[name].ready
 
     def _teardown_gates(self, args: TeardownArgs, wait_for: Resources) -> Resources:
-        site = self.site
-        has_balancers = bool(site.cloud_resource) or any(step.recipe.provides == "balancers" for step in self._steps)
+        context = self.context
+        has_balancers = bool(context.cloud_resource) or any(
+            planned.addon.provides == "balancers" for planned in self._order
+        )
         # With no balancers it is idle, not left out: a gate that leaves the program is deleted, and so runs.
         return add_teardown_gates(
             self,
-            control_plane=(site.cloud_resource or self) if has_balancers else None,
-            identifier=site.identifier,
-            kubeconfig=site.kubeconfig,
-            access=site.access.data,
-            asks_cluster=site.is_reachable and has_balancers,
+            control_plane=(context.cloud_resource or self) if has_balancers else None,
+            identifier=context.identifier,
+            kubeconfig=context.kubeconfig,
+            access=context.access.data,
+            asks_cluster=context.is_reachable and has_balancers,
             deletes_outside_objects=args.delete_outside_objects,
-            timeout=args.timeout or site.gate_timeout,
+            timeout=args.timeout or context.gate_timeout,
             wait_for=wait_for,
         )

@@ -1,21 +1,24 @@
 """Gates, add-ons and a safe provider for a cluster that firstup does not own."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import pulumi
 from pydantic import model_validator
 
-from firstup.access import ClusterAccess
-from firstup.addons.catalog import Offer
-from firstup.addons.placement import Compute
-from firstup.addons.site import Site
+from firstup._pulumi.edges import child_of
+from firstup.addons.catalog import AddonSupport
+from firstup.addons.context import ClusterContext, foreign_eks
+from firstup.addons.placement import NodeSource
 from firstup.clusters.args import ClusterArgs
 from firstup.clusters.base import Cluster
-from firstup.edges import child_of
 from firstup.errors import ConfigError
-from firstup.gates.kubernetes import DEPLOYER_PERMISSIONS, ApiGate, NodesGate, PermissionArgs
-from firstup.optional import load
+from firstup.gates.access import ClusterAccess
+from firstup.gates.api import DEPLOYER_PERMISSIONS, ApiGate, PermissionArgs
+from firstup.gates.nodes import NodesGate
+from firstup.kube.faults import ApiFault
+from firstup.kube.login import contents, kubeconfig_login
 from firstup.spec import Input, Invalid, parse
 from firstup.spec.values import Count, Name
 
@@ -36,11 +39,11 @@ class ExistingClusterArgs(ClusterArgs):
     permissions: Sequence[PermissionArgs] | None = None
     """What the API gate waits to be allowed."""
 
-    def offer(self) -> Offer:
-        return Offer() if self.eks_cluster_name is None else load("firstup.eks.catalog:offer")()
+    def addon_support(self) -> AddonSupport:
+        return AddonSupport() if self.eks_cluster_name is None else foreign_eks().addon_support
 
-    def computes(self) -> Sequence[Compute]:
-        return [Compute(_NODES, labels=None)]
+    def node_sources(self) -> Sequence[NodeSource]:
+        return [NodeSource(_NODES, labels=None)]
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
@@ -66,21 +69,26 @@ class ExistingCluster(Cluster):
     ) -> None:
         args = parse(ExistingClusterArgs, args, fields, where=name)
         super().__init__("firstup:index:ExistingCluster", name, None, opts)
-        site, kubeconfig, endpoint = self._reach(name, args)
-        site.identifier = pulumi.Output.from_input(args.cluster_identifier or endpoint)
-        site.gate_timeout = args.gate_timeout
-        site.api_gate = ApiGate(
+        reached, kubeconfig = self._reach(name, args)
+        endpoint = reached.identifier
+        api_gate = ApiGate(
             f"{name}-api",
-            cluster=site.access,
+            cluster=reached.access,
             permissions=DEPLOYER_PERMISSIONS if args.permissions is None else args.permissions,
             timeout=args.gate_timeout,
             opts=child_of(self, *wait_for),
         )
-        site.access = site.access.after([site.api_gate])
-        before_nodes = self._start_addons(site, args)
+        context = replace(
+            reached,
+            access=reached.access.after([api_gate]),
+            api_gate=api_gate,
+            identifier=pulumi.Output.from_input(args.cluster_identifier or endpoint),
+            gate_timeout=args.gate_timeout,
+        )
+        before_nodes = self._start_addons(context, args)
         nodes = NodesGate(
             f"{name}-nodes",
-            cluster=site.access,
+            cluster=context.access,
             count=args.min_nodes,
             timeout=args.gate_timeout,
             opts=child_of(self, *before_nodes),
@@ -89,23 +97,20 @@ class ExistingCluster(Cluster):
         # No teardown gate: the cluster and its balancers outlive this stack.
         self._finish({_NODES: [nodes]}, kubeconfig=kubeconfig, endpoint=endpoint, teardown=None, outputs={})
 
-    def _reach(self, name: str, args: ExistingClusterArgs) -> tuple[Site, pulumi.Output[str], pulumi.Output[str]]:
-        if args.kubeconfig is None:
-            eks = load("firstup.eks.site:EksSite").named(args.eks_cluster_name, name, self)
-            return eks, eks.shareable_kubeconfig, eks.cluster.endpoint
+    def _reach(self, name: str, args: ExistingClusterArgs) -> tuple[ClusterContext, pulumi.Output[str]]:
+        if args.eks_cluster_name is not None:
+            return foreign_eks().named(args.eks_cluster_name, name, self)
         # The text is stored, since a file may name another cluster by the time of a destroy.
-        both = pulumi.Output.secret(args.kubeconfig).apply(lambda given: _text_and_server(given, name))
+        both = pulumi.Output.secret(args.kubeconfig or "").apply(lambda given: _text_and_server(given, name))
         kubeconfig, server = both[0], pulumi.Output.unsecret(both[1])
         access = ClusterAccess.from_kubeconfig(kubeconfig)
-        return Site(name=name, parent=self, access=access, kubeconfig=kubeconfig, identifier=server), kubeconfig, server
+        context = ClusterContext(name=name, parent=self, access=access, kubeconfig=kubeconfig, identifier=server)
+        return context, kubeconfig
 
 
 def _text_and_server(kubeconfig: str, name: str) -> tuple[str, str]:
-    from firstup.kube.faults import ApiFault
-    from firstup.kube.login import contents, login_for
-
     try:
         text = contents(kubeconfig)
-        return text, login_for({"kubeconfig": text}).server
+        return text, kubeconfig_login(text).server
     except ApiFault as fault:
         raise ConfigError.at(f"{name}.kubeconfig", f"cannot be used: {fault.detail}.") from None

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 import pulumi
 
+from firstup.gates.base import GateKind
 from firstup.gates.resource import Gate
 
 PROTECTION_SUFFIX = "-deletion-protection"
@@ -20,7 +21,7 @@ def add_protection_gate(cluster: pulumi.ComponentResource, is_on: pulumi.Input[b
         protects = value is True
         Gate(
             cluster.pulumi_resource_name + PROTECTION_SUFFIX,
-            kind="protection",
+            kind=Protection,
             condition={"cluster": cluster.pulumi_resource_name},
             opts=pulumi.ResourceOptions(
                 parent=cluster, depends_on=children if protects else None, protect=protects or None
@@ -32,3 +33,7 @@ def add_protection_gate(cluster: pulumi.ComponentResource, is_on: pulumi.Input[b
     else:
         # An option cannot be an Output. This also runs while the value is unknown, so every preview has the gate.
         pulumi.Output.from_input(cast(Any, is_on)).apply(add, run_with_unknowns=True)
+
+
+class Protection(GateKind):
+    pass

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 
 import pulumi
 
-from firstup.gates.guard import Fixed, stored_keys
+from firstup.errors import GateError
+from firstup.gates.base import Condition, GateRun, Guard
+from firstup.gates.edits import edits
+from firstup.gates.guard import Fixed, refusal_of, stored_keys, warn_of_accepted
 from firstup.gates.resource import Gate
 
 _LOSS = "make another cluster and delete this one, with all that is in it"
@@ -21,6 +24,20 @@ def stack_guard(name: str, kind: str) -> Iterator[pulumi.ResourceOptions]:
         yield pulumi.ResourceOptions(depends_on=pulumi.Output.from_input(made))
         keys = stored_keys({"name": Fixed(name), "kind": Fixed(kind)}, _LOSS)
         condition = {"name": name, "keys": keys, "ownsCluster": kind != "existing"}
-        gates.append(Gate("cluster-guard", kind="stack-guard", condition=condition))
+        gates.append(Gate("cluster-guard", kind=StackGuard, condition=condition))
     finally:
         made.set_result(gates)
+
+
+class StackGuard(Guard):
+    """It has no backstop, and refuses by itself."""
+
+    @classmethod
+    def to_store(cls, gate: GateRun) -> Condition:
+        record = gate.previous
+        if record and record["ownsCluster"]:
+            made = edits(record["keys"], gate.condition["keys"])
+            if refusal := refusal_of(record["name"], made):
+                raise GateError(refusal)
+            warn_of_accepted(gate, record["name"], made)
+        return gate.condition

@@ -11,7 +11,7 @@ from firstup.spec.values import AnyCase, Duration, Positive, matching, seconds_i
 
 NEEDS_ZONE_ID = "is required, unless the target is a plain name in this zone. Give the balancer's `zone_id`."
 
-_MOST_RECORDS = 200
+_MAX_RECORDS = 200
 _LONGEST_TTL = 2_592_000
 _LEAST_SCALEWAY_TTL = 60
 _COMMON_ENDINGS = ("com", "net", "org", "io")
@@ -107,7 +107,7 @@ class DnsZoneArgs(Args):
 class DnsRecordsArgs(DnsZoneArgs):
     """Records in one zone."""
 
-    records: Annotated[dict[str, DnsRecordArgs], Field(min_length=1, max_length=_MOST_RECORDS)]
+    records: Annotated[dict[str, DnsRecordArgs], Field(min_length=1, max_length=_MAX_RECORDS)]
     """By a key of your choice, which is also the record's name unless it states one."""
     resolver: bool = False
     """Also wait until this machine's resolver gives the values. Set it if this machine is about to use the names."""

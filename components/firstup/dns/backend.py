@@ -8,7 +8,7 @@ from datetime import timedelta
 import pulumi
 
 from firstup.dns.args import DnsRecordArgs, DnsZoneArgs
-from firstup.dns.gate import Origin
+from firstup.dns.gates.name import Origin
 
 
 @dataclass(frozen=True)

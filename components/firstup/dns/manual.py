@@ -5,9 +5,10 @@ from typing import Any
 
 import pulumi
 
+from firstup._pulumi.edges import child_of
 from firstup.dns.backend import Backend, Entered, Record
-from firstup.dns.gate import Origin
-from firstup.edges import child_of
+from firstup.dns.gates.manual_records import ManualRecordsCleanup
+from firstup.dns.gates.name import Origin
 from firstup.gates.resource import Gate
 
 
@@ -25,7 +26,7 @@ class Manual(Backend):
         lines = pulumi.Output.all(name=record.name, ttl=record.args.ttl, values=values).apply(zone_file_lines)
         reminder = Gate(
             f"{record.resource_name}-by-hand",
-            kind="manual-records",
+            kind=ManualRecordsCleanup,
             condition={"cluster": "dns", "holds": lines.apply(lambda known: [_without_ttl(line) for line in known])},
             opts=child_of(self.parent),
         )

@@ -5,19 +5,14 @@ from typing import Any
 
 import pulumi
 
+from firstup._support.clouds import cloud_part
 from firstup.dns.args import DnsRecordArgs, DnsRecordsArgs, full_name
 from firstup.dns.backend import Backend, Entered, Record
-from firstup.dns.gate import NameGate
+from firstup.dns.gates.name import NameGate
+from firstup.dns.manual import Manual
 from firstup.dns.values import resolved_values
 from firstup.errors import ConfigError
-from firstup.optional import load
 from firstup.spec import known, parse
-
-_BACKENDS = {
-    "route53": "firstup.aws.route53:Route53",
-    "scaleway": "firstup.scaleway.dns:ScalewayDns",
-    "manual": "firstup.dns.manual:Manual",
-}
 
 
 class DnsRecords(pulumi.ComponentResource):
@@ -39,7 +34,7 @@ class DnsRecords(pulumi.ComponentResource):
         **fields: Any,
     ) -> None:
         self._args = args = parse(DnsRecordsArgs, args, fields, where=name)
-        backend = load(_BACKENDS[args.backend])
+        backend: type[Backend] = Manual if args.backend == "manual" else cloud_part(args.backend)
         super().__init__("firstup:dns:Records", name, None, opts)
         self._backend: Backend = backend(args, self)
         self._records = {key: self._read(key, record) for key, record in args.records.items()}

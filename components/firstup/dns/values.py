@@ -11,7 +11,7 @@ from firstup.errors import ConfigError
 from firstup.spec import Input, Invalid
 from firstup.spec.messages import dotted
 
-_MOST_VALUES = 100
+_MAX_VALUES = 100
 _FAMILIES = {"A": (4, "an IPv4 address, like 192.0.2.1"), "AAAA": (6, "an IPv6 address, like 2001:db8::1")}
 
 
@@ -38,7 +38,7 @@ RecordType = Annotated[
     Literal["A", "AAAA", "CNAME"], BeforeValidator(lambda kind: kind.upper() if isinstance(kind, str) else kind)
 ]
 Values = Annotated[
-    Input[Annotated[list[Input[str]], Field(min_length=1, max_length=_MOST_VALUES)]],
+    Input[Annotated[list[Input[str]], Field(min_length=1, max_length=_MAX_VALUES)]],
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
 ]
 

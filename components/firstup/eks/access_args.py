@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from firstup.spec import Args, Input, Invalid
-from firstup.spec.spelling import spelled
+from firstup.spec.spelling import match_choice
 from firstup.spec.values import AnyCase, Word, matching
 
 CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy"
@@ -22,7 +22,7 @@ EntryType = Literal["STANDARD", "EC2", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINU
 def _policy_name(given: Any) -> Any:
     if not isinstance(given, str):
         return given
-    return _SHORT_POLICIES.get(spelled(given, _SHORT_POLICIES), given.rpartition("/")[2])
+    return _SHORT_POLICIES.get(match_choice(given, _SHORT_POLICIES), given.rpartition("/")[2])
 
 
 class AccessPolicyArgs(Args):

@@ -5,9 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from firstup.addons.catalog import Offer
-from firstup.addons.placement import Compute
-from firstup.clusters.args import MOST_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
+from firstup.addons.catalog import AddonSupport
+from firstup.addons.placement import NodeSource
+from firstup.clusters.args import MAX_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
 from firstup.eks import catalog
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.pool_args import EksFargateProfileArgs, EksNodePoolArgs
@@ -18,26 +18,28 @@ AUTO_MODE = "Auto Mode"
 
 
 class EksClusterArgs(EksControlPlaneArgs, ClusterArgs):
-    node_pools: Annotated[dict[Name, EksNodePoolArgs], Field(max_length=MOST_POOLS)] = Field(default_factory=dict)
-    fargate_profiles: Annotated[dict[Name, EksFargateProfileArgs], Field(max_length=MOST_POOLS)] = Field(
+    node_pools: Annotated[dict[Name, EksNodePoolArgs], Field(max_length=MAX_POOLS)] = Field(default_factory=dict)
+    fargate_profiles: Annotated[dict[Name, EksFargateProfileArgs], Field(max_length=MAX_POOLS)] = Field(
         default_factory=dict
     )
     teardown: TeardownArgs = Field(default_factory=TeardownArgs)
 
-    def offer(self) -> Offer:
+    def addon_support(self) -> AddonSupport:
         if self.node_pools:
-            return catalog.offer(("vpc-cni", "kube-proxy", catalog.POD_IDENTITY_AGENT, "coredns"), nodes_need_cni=True)
+            return catalog.addon_support(
+                ("vpc-cni", "kube-proxy", catalog.POD_IDENTITY_AGENT, "coredns"), nodes_need_cni=True
+            )
         # Auto Mode's nodes bring all four with them, and Fargate all but DNS.
-        return catalog.offer(() if self.is_auto and not self.fargate_profiles else ("coredns",))
+        return catalog.addon_support(() if self.is_auto and not self.fargate_profiles else ("coredns",))
 
-    def computes(self) -> Sequence[Compute]:
-        described = [pool.as_compute(name) for name, pool in self.node_pools.items()]
-        described += [profile.as_compute(name) for name, profile in self.fargate_profiles.items()]
+    def node_sources(self) -> Sequence[NodeSource]:
+        described = [pool.as_node_source(name) for name, pool in self.node_pools.items()]
+        described += [profile.as_node_source(name) for name, profile in self.fargate_profiles.items()]
         if not (self.auto_mode and self.is_auto):
             return described
         critical_only = [{"key": "CriticalAddonsOnly", "effect": "NoSchedule"}]
         taints = [] if "general-purpose" in self.auto_mode.node_pools else critical_only
-        return [*described, Compute(AUTO_MODE, taints, labels=None, runs_daemon_sets=False)]
+        return [*described, NodeSource(AUTO_MODE, taints, labels=None, runs_daemon_sets=False)]
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -55,15 +57,15 @@ class EksClusterArgs(EksControlPlaneArgs, ClusterArgs):
                     f"Name a release of {runs}, or remove the key."
                 )
                 raise Invalid(message, "node_pools", name, "release_version")
-        for step in self.plan():
-            recipe = step.recipe
+        for planned in self.plan():
+            addon = planned.addon
             if (
                 not self.endpoint.reachable
-                and recipe.owner != "external"
-                and (recipe.form, recipe.owner) != ("managed", "firstup")
+                and addon.owner != "external"
+                and (addon.form, addon.owner) != ("managed", "firstup")
             ):
-                raise Invalid(NEEDS_THE_API, "addons", recipe.name)
-            is_on_fargate = step.compute is not None and step.compute.selectors is not None
-            if is_on_fargate and recipe.identity and recipe.identity.mode == "pod-identity":
-                raise Invalid("Fargate has no pod identity. Use `irsa`.", "addons", recipe.name, "identity", "mode")
+                raise Invalid(NEEDS_THE_API, "addons", addon.name)
+            is_on_fargate = planned.node_source is not None and planned.node_source.selectors is not None
+            if is_on_fargate and addon.identity and addon.identity.mode == "pod-identity":
+                raise Invalid("Fargate has no pod identity. Use `irsa`.", "addons", addon.name, "identity", "mode")
         return self

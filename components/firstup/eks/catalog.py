@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from firstup.addons.catalog import CRITICAL_ADDONS, EVERY_TAINT, ROLES_ONLY, Data, Known, Offer
+from firstup.addons.catalog import CRITICAL_ADDONS, EVERY_TAINT, ROLES_ONLY, AddonSupport, CatalogEntry, Data
 from firstup.eks import statements
 
 POD_IDENTITY_AGENT = "eks-pod-identity-agent"
 
-MANAGED: Mapping[str, Known] = {
+MANAGED: Mapping[str, CatalogEntry] = {
     # DaemonSets on the host's network: they need no node to be ACTIVE, and nodes need the first two to be Ready.
-    "vpc-cni": Known(
+    "vpc-cni": CatalogEntry(
         "before-nodes",
         "cni",
         ready=({"daemon_set": "aws-node"},),
@@ -18,26 +18,26 @@ MANAGED: Mapping[str, Known] = {
         tolerations=(EVERY_TAINT,),
     ),
     "kube-proxy": ROLES_ONLY["kube-proxy"],
-    POD_IDENTITY_AGENT: Known("before-nodes", ready=({"daemon_set": POD_IDENTITY_AGENT},)),
+    POD_IDENTITY_AGENT: CatalogEntry("before-nodes", ready=({"daemon_set": POD_IDENTITY_AGENT},)),
     # Deployments: DEGRADED, and slow to recover, if they start with no node.
     "coredns": replace(
         ROLES_ONLY["coredns"],
         tolerations=(CRITICAL_ADDONS, {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}),
         pod_labels={"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"},
     ),
-    "aws-ebs-csi-driver": Known(
+    "aws-ebs-csi-driver": CatalogEntry(
         ready=({"deployment": "ebs-csi-controller"},),
         pod_settings=("controller",),
         tolerations=(CRITICAL_ADDONS, {"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}),
         makes_services=False,
     ),
-    "aws-efs-csi-driver": Known(
+    "aws-efs-csi-driver": CatalogEntry(
         ready=({"deployment": "efs-csi-controller"},),
         pod_settings=("controller",),
         tolerations=(CRITICAL_ADDONS,),
         makes_services=False,
     ),
-    "metrics-server": Known(ready=({"deployment": "metrics-server"},)),
+    "metrics-server": CatalogEntry(ready=({"deployment": "metrics-server"},)),
 }
 
 IDENTITIES: Mapping[str, Data] = {
@@ -55,5 +55,5 @@ IDENTITIES: Mapping[str, Data] = {
 }
 
 
-def offer(defaults: tuple[str, ...] = (), *, nodes_need_cni: bool = False) -> Offer:
-    return Offer(defaults, MANAGED, identities=IDENTITIES, nodes_need_cni=nodes_need_cni)
+def addon_support(defaults: tuple[str, ...] = (), *, nodes_need_cni: bool = False) -> AddonSupport:
+    return AddonSupport(defaults, MANAGED, identities=IDENTITIES, nodes_need_cni=nodes_need_cni)

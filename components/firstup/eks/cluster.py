@@ -5,10 +5,10 @@ from typing import Any
 
 import pulumi
 
+from firstup._pulumi.edges import child_of
 from firstup.aws.network import AwsNetwork
 from firstup.clusters.base import Cluster
 from firstup.clusters.network import with_network
-from firstup.edges import child_of
 from firstup.eks import kubeconfig
 from firstup.eks.args import AUTO_MODE, EksClusterArgs
 from firstup.eks.control_plane import EksControlPlane
@@ -16,6 +16,11 @@ from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.fargate_profile import EksFargateProfile
 from firstup.eks.node_pool import EksNodePool
 from firstup.spec import parse
+
+_OUTPUTS = (
+    *("cluster_name", "arn", "certificate_authority", "oidc_issuer", "cluster_security_group_id"),
+    *("security_group_ids", "vpc_id", "subnet_ids", "public_subnet_ids", "node_role_arns"),
+)
 
 
 class EksCluster(Cluster):
@@ -63,7 +68,7 @@ class EksCluster(Cluster):
         )
 
         # Nodes never turn Ready without a CNI, and a group's create waits for Ready.
-        before_nodes = self._start_addons(plane.site, args)
+        before_nodes = self._start_addons(plane.context, args)
         self.node_pools = {
             key: EksNodePool(f"{name}-{key}", pool, child_of(self), cluster=plane, wait_for=before_nodes)
             for key, pool in args.node_pools.items()
@@ -86,17 +91,13 @@ class EksCluster(Cluster):
         cluster, network = self.control_plane.cluster, self.network
         own_group = cluster.vpc_config.cluster_security_group_id
         groups = pulumi.Output.all(own_group, args.security_group_ids or [])
-        outputs = {
-            "cluster_name": cluster.name,
-            "arn": cluster.arn,
-            "certificate_authority": cluster.certificate_authority.data,
-            "oidc_issuer": cluster.identities[0].oidcs[0].issuer,
-            "cluster_security_group_id": own_group,
-            "security_group_ids": groups.apply(lambda both: [both[0], *both[1]]),
-            "vpc_id": network.vpc_id,
-            "subnet_ids": network.subnet_ids,
-            "public_subnet_ids": network.public_subnet_ids,
-            "node_role_arns": {key: pool.role.arn for key, pool in self.node_pools.items()},
-        }
-        vars(self).update(outputs)
+        self.cluster_name, self.arn = cluster.name, cluster.arn
+        self.certificate_authority = cluster.certificate_authority.data
+        self.oidc_issuer = cluster.identities[0].oidcs[0].issuer
+        self.cluster_security_group_id = own_group
+        self.security_group_ids = groups.apply(lambda both: [both[0], *both[1]])
+        self.vpc_id, self.subnet_ids = network.vpc_id, network.subnet_ids
+        self.public_subnet_ids = network.public_subnet_ids
+        self.node_role_arns = {key: pool.role.arn for key, pool in self.node_pools.items()}
+        outputs = {key: getattr(self, key) for key in _OUTPUTS}
         return outputs | ({"oidc_provider_arn": self.control_plane.oidc_provider_arn} if args.oidc_provider else {})

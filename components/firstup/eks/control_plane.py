@@ -1,33 +1,36 @@
 """An EKS control plane that answers, with its role, logs, key and access entries."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
-from firstup.access import ClusterAccess
+from firstup._pulumi.edges import after, child_of
+from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.identity import identity_of
 from firstup.aws.names import safe_name
 from firstup.aws.network import AwsNetwork
 from firstup.aws.roles import Role, make_role, trust_service
 from firstup.clusters.network import with_network
-from firstup.edges import after, child_of
 from firstup.eks import kubeconfig
 from firstup.eks.access_entries import make_access_entries
+from firstup.eks.context import EksContext
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.fixed_keys import OWN_KEY, fixed_keys, key_description
+from firstup.eks.gates.imports import ImportsCheck
+from firstup.eks.gates.interfaces import InterfacesCleanup
 from firstup.eks.key import key_behind
-from firstup.eks.site import EksSite
-from firstup.gates.guard import Guard
-from firstup.gates.kubernetes import ApiGate
+from firstup.gates.access import ClusterAccess
+from firstup.gates.api import ApiGate
+from firstup.gates.guard import DataLossGuard
 from firstup.gates.resource import Gate
 from firstup.gates.version import kubernetes_version_gate
-from firstup.secret_tags import guarding_tags
 from firstup.spec import known, parse
 
 _LONGEST_NAME = 100
-_AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("Compute", "BlockStorage", "LoadBalancing", "Networking")]
+_AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("NodeSource", "BlockStorage", "LoadBalancing", "Networking")]
 _AUTO_NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"]
 _KEY_ACTIONS = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"]
 
@@ -42,7 +45,7 @@ class EksControlPlane(pulumi.ComponentResource):
     """Secret, and usable once the API answers. It does not wait for nodes."""
     access: ClusterAccess
     ready: list[pulumi.Resource]
-    site: EksSite
+    context: EksContext
 
     def __init__(
         self,
@@ -58,9 +61,9 @@ class EksControlPlane(pulumi.ComponentResource):
         self._prefix = name
         opts = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(transformations=[self._hold_own_roles]))
         super().__init__("firstup:eks:ControlPlane", name, None, guarding_tags(opts))
-        self._vet_identity()
+        self._validate_identity()
         # With no edge, so that the gates' process starts, or fails, before the control plane is waited for.
-        Gate(f"{name}-imports", kind="imports", condition={"cluster": "eks"}, opts=child_of(self))
+        Gate(f"{name}-imports", kind=ImportsCheck, condition={"cluster": "eks"}, opts=child_of(self))
         self.network = network or AwsNetwork(name, args.network, child_of(self), tags=args.tags, in_cluster=True)
         # Not auto-named, since the log group must carry the name first.
         derived_name = safe_name(f"{name}-{pulumi.get_stack()}")[:_LONGEST_NAME]
@@ -69,36 +72,43 @@ class EksControlPlane(pulumi.ComponentResource):
         key = args.encryption.key_arn if args.encryption and args.encryption.enabled else None
         self._given_key = None if key is None else key_behind(key, self)
         keys = fixed_keys(args, derived_name, self._given_key)
-        self._guard = Guard(name, self, keys, lookup=self._lookup(cluster_name))
+        self._guard = DataLossGuard(name, self, keys, lookup=self._lookup(cluster_name))
         self.cluster = self._cluster(cluster_name)
         network_backstop = self.network.guard.backstop or self.network.guard.arm(self, after=[self.cluster])
         backstop = self._guard.arm(self, [self.cluster], after=[network_backstop])
-        self.site = site = EksSite.of(self.cluster, name, self, args.kubeconfig)
-        site.version, site.node_subnet_ids, site.owns_cluster = args.version, self.network.subnet_ids, True
-        site.tags, site.permissions_boundary = args.tags, args.permissions_boundary
-        site.gate_timeout, site.is_reachable = args.gate_timeout, args.endpoint.reachable
-
+        reached = EksContext.of(self.cluster, name, self, args.kubeconfig)
         grants = make_access_entries(name, self, self.cluster, args)
         # After the cluster, so that a version which EKS refused is never recorded. It still speaks in the preview.
         # Pools wait for this gate, and so nothing runs in the cluster before the backstop is there.
         version = kubernetes_version_gate(name, args.version, child_of(self, self.cluster, backstop))
-        if site.is_reachable:
-            site.api_gate = self._api_gate(grants, version)
-        self.ready = [site.api_gate] if site.api_gate else [version, *grants]
-        self.access = site.access = site.access.after(self.ready)
-        self.kubeconfig = after(site.shareable_kubeconfig, self.ready)
-        # Nodes pull images and call AWS through NAT.
-        site.before_pools = [*self.network.egress, self._interfaces_gate()]
-        self.oidc_provider_arn = site.oidc_provider_arn if args.oidc_provider else None
+        api_gate = self._api_gate(reached.access, grants, version) if args.endpoint.reachable else None
+        self.ready = [api_gate] if api_gate else [version, *grants]
+        self.access = reached.access.after(self.ready)
+        self.kubeconfig = after(reached.shareable_kubeconfig, self.ready)
+        self.context = replace(
+            reached,
+            access=self.access,
+            api_gate=api_gate,
+            is_reachable=args.endpoint.reachable,
+            gate_timeout=args.gate_timeout,
+            version=args.version,
+            node_subnet_ids=self.network.subnet_ids,
+            # Nodes pull images and call AWS through NAT.
+            before_pools=[*self.network.egress, self._interfaces_gate()],
+            tags=args.tags,
+            permissions_boundary=args.permissions_boundary,
+            owns_cluster=True,
+        )
+        self.oidc_provider_arn = self.context.oidc_provider_arn if args.oidc_provider else None
         self.register_outputs({"name": self.cluster.name, "endpoint": self.cluster.endpoint})
 
-    def _vet_identity(self) -> None:
+    def _validate_identity(self) -> None:
         """Apart from the kubeconfig itself, which is not rendered until the cluster exists."""
 
-        def vet(both: list[Any]) -> None:
+        def validate(both: list[Any]) -> None:
             kubeconfig.require_expressible(kubeconfig.kubernetes_user(*both), both[1], self._prefix)
 
-        pulumi.Output.all(identity_of(self), dict(self._args.kubeconfig)).apply(vet)
+        pulumi.Output.all(identity_of(self), dict(self._args.kubeconfig)).apply(validate)
 
     def _lookup(self, cluster_name: pulumi.Input[str]) -> dict[str, Any]:
         own_key = {"ownKey": OWN_KEY, "keyDescription": key_description(self._prefix)}
@@ -237,11 +247,11 @@ class EksControlPlane(pulumi.ComponentResource):
         # The cluster starts and stops these nodes itself, so it takes the edges that a pool would.
         return {"compute_config": compute, **storage}, [*role.grants, *self.network.egress]
 
-    def _api_gate(self, grants: Sequence[pulumi.CustomResource], version: Gate) -> Gate:
+    def _api_gate(self, access: ClusterAccess, grants: Sequence[pulumi.CustomResource], version: Gate) -> Gate:
         endpoint = self._args.endpoint
         return ApiGate(
             f"{self._prefix}-api",
-            cluster=self.site.access,
+            cluster=access,
             timeout=self._args.gate_timeout,
             triggers=[self.cluster.version, endpoint.public, endpoint.allow or [], [grant.id for grant in grants]],
             # Also on destroy: the deployer's grant must outlive everything that it has to delete.
@@ -251,9 +261,9 @@ class EksControlPlane(pulumi.ComponentResource):
     def _interfaces_gate(self) -> Gate:
         return Gate(
             f"{self._prefix}-interfaces",
-            kind="interfaces",
-            condition={"cluster": self.site.identifier, "holds": ["network interfaces"]},
-            access=self.site.access.data,
+            kind=InterfacesCleanup,
+            condition={"cluster": self.cluster.endpoint, "holds": ["network interfaces"]},
+            access=self.access.data,
             timeout=self._args.gate_timeout,
             opts=child_of(self),
         )

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from firstup.aws.network_args import AwsNetworkArgs
-from firstup.aws.values import Arn, Policies, RoleArn, SecurityGroupIds, Tags
+from firstup.aws.values import SecurityGroupIds, Tags
 from firstup.clusters.allow_list import AllowListArgs
 from firstup.eks.access_args import CLUSTER_ADMIN, AccessEntryArgs
-from firstup.eks.access_args import AccessPolicyArgs as AccessPolicyArgs  # Programs import it from here.
 from firstup.eks.kubeconfig import KubeconfigArgs
 from firstup.spec import Args, Input, Invalid, Switch, known
+from firstup.spec.iam import Arn, Policies, RoleArn
 from firstup.spec.ranges import require_apart
 from firstup.spec.values import AnyCase, Cidr, Count, Duration, MinorVersion, Name
 

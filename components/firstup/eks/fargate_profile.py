@@ -6,12 +6,12 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
+from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.names import auto_nameable
 from firstup.aws.roles import Role, make_role, trust_service
-from firstup.edges import child_of
+from firstup.eks.context import EksContext, eks_context_of
 from firstup.eks.pool_args import EksFargateProfileArgs
-from firstup.eks.site import EksSite, eks_site_of
-from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
 _NAME_LIMIT = 63  # EKS takes 100, but the name becomes the value of a label on each pod.
@@ -35,31 +35,31 @@ class EksFargateProfile(pulumi.ComponentResource):
         **fields: Any,
     ) -> None:
         args = parse(EksFargateProfileArgs, args, fields, where=name)
-        site = eks_site_of(cluster, name)
+        context = eks_context_of(cluster, name)
         super().__init__("firstup:eks:FargateProfile", name, None, guarding_tags(opts))
-        site = site or EksSite.of(cluster, name, self)
-        tags = site.tags_with(args.tags)
+        context = context or EksContext.of(cluster, name, self)
+        tags = context.tags_with(args.tags)
         if args.role_arn is not None:
             self.role = Role.existing(args.role_arn)
         else:
             self.role = make_role(
                 f"{name}-pods",
                 self,
-                trust=site.cluster.arn.apply(_trust_profiles_of),
+                trust=context.cluster.arn.apply(_trust_profiles_of),
                 managed=["AmazonEKSFargatePodExecutionRolePolicy"],
                 policies=args.policies,
-                permissions_boundary=site.permissions_boundary,
+                permissions_boundary=context.permissions_boundary,
                 tags=tags,
             )
         self.profile = aws.eks.FargateProfile(
             auto_nameable(name, limit=_NAME_LIMIT, reserved="eks-"),
-            cluster_name=site.cluster.name,
+            cluster_name=context.cluster.name,
             pod_execution_role_arn=self.role.arn,
-            subnet_ids=args.subnet_ids or site.node_subnet_ids,
+            subnet_ids=args.subnet_ids or context.node_subnet_ids,
             selectors=[{"namespace": one.namespace, "labels": one.labels or None} for one in args.selectors],
             tags=tags,
             # Pods pull their images with the role's policy, through NAT.
-            opts=child_of(self, *self.role.grants, *site.before_pools, *getattr(cluster, "ready", ()), *wait_for),
+            opts=child_of(self, *self.role.grants, *context.before_pools, *getattr(cluster, "ready", ()), *wait_for),
         )
         self.ready = [self.profile]
         self.register_outputs({"name": self.profile.fargate_profile_name, "roleArn": self.role.arn})

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
-from firstup import project
-from firstup.aws.values import RoleArn
+from firstup._pulumi import project
 from firstup.errors import ConfigError
 from firstup.spec import Args, Input
+from firstup.spec.iam import RoleArn
 from firstup.spec.values import Text, TextMap
 
 Identity = Mapping[str, Any]

@@ -7,86 +7,99 @@ from typing import TYPE_CHECKING, Any, cast
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
+from firstup.addons.context import AddonInstall, Installed
 from firstup.addons.custody import Custody
-from firstup.addons.install import fingerprint
-from firstup.addons.site import Job, Made
-from firstup.edges import child_of
+from firstup.addons.helm import fingerprint
+from firstup.eks.gates.addon_once import AddonOnceStep
 from firstup.gates.resource import Gate
 from firstup.kube.objects import with_integers
 
 if TYPE_CHECKING:
-    from firstup.eks.site import EksSite
+    from firstup.eks.context import EksContext
 
 IRSA_ANNOTATION = "eks.amazonaws.com/role-arn"
 
 
-def version(job: Job, site: "EksSite") -> pulumi.Input[str]:
+def version(install: AddonInstall, context: "EksContext") -> pulumi.Input[str]:
     """Unless pinned, AWS's default for the cluster's version: EKS itself never upgrades an add-on."""
-    if job.recipe.args.version is not None:
-        return job.recipe.args.version
+    if install.addon.args.version is not None:
+        return install.addon.args.version
     return aws.eks.get_addon_version_output(
-        addon_name=job.recipe.name, kubernetes_version=site.version, opts=pulumi.InvokeOptions(parent=job.parent)
+        addon_name=install.addon.name,
+        kubernetes_version=context.version,
+        opts=pulumi.InvokeOptions(parent=install.parent),
     ).version
 
 
-def install(job: Job, site: "EksSite", custody: Custody, identity: Made, wait_for: Sequence[pulumi.Resource]) -> Made:
-    recipe = job.recipe
-    values = recipe.values(site.chart_values(job))
+def create(
+    install: AddonInstall,
+    context: "EksContext",
+    custody: Custody,
+    identity: Installed,
+    wait_for: Sequence[pulumi.Resource],
+) -> Installed:
+    addon = install.addon
+    values = addon.values(context.chart_values(install))
     text = pulumi.Output.from_input(values).apply(lambda known: json.dumps(with_integers(known), sort_keys=True))
     role_arn = identity.values.get("serviceAccount", {}).get("annotations", {}).get(IRSA_ANNOTATION)
-    opts = child_of(job.parent, *wait_for)
-    if recipe.owner == "bootstrap":
+    opts = child_of(install.parent, *wait_for)
+    if addon.owner == "bootstrap":
         request = {
-            "addonVersion": recipe.args.version,
+            "addonVersion": addon.args.version,
             "configurationValues": text if values else None,
             "serviceAccountRoleArn": role_arn,
         }
-        return Made([_install_once(job, site, request, opts)])
+        return Installed([_install_once(install, context, request, opts)])
     # The provider keeps the old value of either key when it is only left out.
     emptied_values = custody.is_emptied("values", values).apply(lambda is_emptied: "{}" if is_emptied else None)
-    place = {"namespace": recipe.namespace}
+    place = {"namespace": addon.namespace}
     emptied_place = custody.is_emptied("namespace", None).apply(lambda is_emptied: place if is_emptied else None)
-    addon = aws.eks.Addon(
-        job.name,
-        cluster_name=site.cluster.name,
-        addon_name=recipe.name,
-        addon_version=version(job, site),
+    managed = aws.eks.Addon(
+        install.name,
+        cluster_name=context.cluster.name,
+        addon_name=addon.name,
+        addon_version=version(install, context),
         configuration_values=text if values else emptied_values,
-        namespace_config=cast(Any, place if recipe.args.namespace else emptied_place),
+        namespace_config=cast(Any, place if addon.args.namespace else emptied_place),
         service_account_role_arn=role_arn,
         resolve_conflicts_on_create="OVERWRITE",
         resolve_conflicts_on_update="OVERWRITE",
         # On a hand-over the custody gate deletes it first, with `preserve`.
         preserve=False,
-        tags=site.tags,
+        tags=context.tags,
         # EKS allows one add-on of a name.
         opts=opts.merge(pulumi.ResourceOptions(delete_before_replace=True)),
     )
-    return Made([addon], [addon.created_at, addon.addon_version, fingerprint(values)])
+    return Installed([managed], [managed.created_at, managed.addon_version, fingerprint(values)])
 
 
-async def keep_until_let_go(job: Job, site: "EksSite", custody: Custody) -> None:
+async def keep_until_let_go(install: AddonInstall, context: "EksContext", custody: Custody) -> None:
     """If the custody gate has not had EKS let go of the add-on, the provider's delete would take its pods."""
     if not await custody.has_run():
         # The engine skips this as it did the gate, and so keeps whatever the state has under this name.
-        opts = child_of(job.parent, custody.gate)
-        aws.eks.Addon(job.name, cluster_name=site.cluster.name, addon_name=job.recipe.name, opts=opts)
+        opts = child_of(install.parent, custody.gate)
+        aws.eks.Addon(install.name, cluster_name=context.cluster.name, addon_name=install.addon.name, opts=opts)
     elif name := (await custody.stored() or {}).get("managed"):
         # `--target` has left the gate out. A read gives the resource up, and the gate's next update finishes the job.
-        aws.eks.Addon.get(job.name, pulumi.Output.concat(site.cluster.name, ":", name), opts=child_of(job.parent))
+        aws.eks.Addon.get(
+            install.name, pulumi.Output.concat(context.cluster.name, ":", name), opts=child_of(install.parent)
+        )
 
 
-def _install_once(job: Job, site: "EksSite", request: dict[str, Any], opts: pulumi.ResourceOptions) -> Gate:
+def _install_once(
+    install: AddonInstall, context: "EksContext", request: dict[str, Any], opts: pulumi.ResourceOptions
+) -> Gate:
     workloads = [
-        f"/apis/apps/v1/namespaces/{check.namespace or job.recipe.namespace}/{found[0].lower()}s/{found[1]}"
-        for check in job.recipe.checks
+        f"/apis/apps/v1/namespaces/{check.namespace or install.addon.namespace}/{found[0].lower()}s/{found[1]}"
+        for check in install.addon.checks
         if (found := check.workload)
     ]
     return Gate(
-        f"{job.name}-install",
-        kind="eks-addon-once",
-        condition={"cluster": site.identifier, "addon": job.recipe.name, "workloads": workloads},
-        access=site.access.carrying(request={key: value for key, value in request.items() if value is not None}),
-        timeout=job.timeout,
+        f"{install.name}-install",
+        kind=AddonOnceStep,
+        condition={"cluster": context.identifier, "addon": install.addon.name, "workloads": workloads},
+        access=context.access.carrying(request={key: value for key, value in request.items() if value is not None}),
+        timeout=install.timeout,
         opts=opts,
     )

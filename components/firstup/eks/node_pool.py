@@ -8,21 +8,23 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
+from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.names import numbered_prefix, prefix_if_needed
 from firstup.aws.roles import Role, make_role, trust_service
+from firstup.clusters.drain import drain_gate
 from firstup.clusters.rolling import update_timeouts
 from firstup.clusters.sizes import sizes_of
-from firstup.edges import child_of
+from firstup.eks.context import EksContext, eks_context_of
+from firstup.eks.gates.pool_settings import PoolSettingsGuard
+from firstup.eks.gates.pool_size import PoolSizeStep
 from firstup.eks.pool_args import EksNodePoolArgs
-from firstup.eks.site import EksSite, eks_site_of
-from firstup.gates.drain import drain_gate
-from firstup.gates.kubernetes import NodesGate
+from firstup.gates.nodes import NodesGate
 from firstup.gates.resource import Gate
-from firstup.secret_tags import guarding_tags
 from firstup.spec import known, parse
 
 _GROUP_NAME_LIMIT = 63
-_MOST_AT_ONCE = 100
+_MAX_AT_ONCE = 100
 _TEMPLATE_NAME_LIMIT = 125
 _SCALING = [f"scalingConfig.{key}" for key in ("desiredSize", "minSize", "maxSize")]
 _POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly")
@@ -50,37 +52,37 @@ class EksNodePool(pulumi.ComponentResource):
         **fields: Any,
     ) -> None:
         self._args = args = parse(EksNodePoolArgs, args, fields, where=name)
-        site = eks_site_of(cluster, name)
+        context = eks_context_of(cluster, name)
         super().__init__("firstup:eks:NodePool", name, None, guarding_tags(opts))
-        self._prefix, self._site = name, site or EksSite.of(cluster, name, self)
-        self._tags = self._site.tags_with(args.tags)
-        self._timeout = args.timeout or self._site.gate_timeout
+        self._prefix, self._context = name, context or EksContext.of(cluster, name, self)
+        self._tags = self._context.tags_with(args.tags)
+        self._timeout = args.timeout or self._context.gate_timeout
         self._renewals = self._count_renewals()
         self.role = self._role()
         template = self._launch_template()
         # Nodes cannot join without their policies and a route out, and the group's create waits for them to.
-        edges = [*self.role.grants, *self._site.before_pools, *getattr(cluster, "ready", ()), *wait_for]
+        edges = [*self.role.grants, *self._context.before_pools, *getattr(cluster, "ready", ()), *wait_for]
         self.node_group = group = self._group(template, edges)
         labels = {"eks.amazonaws.com/nodegroup": group.node_group_name}
         drain = drain_gate(
             self,
             group,
             labels=labels,
-            cluster=self._site.identifier,
-            control_plane=self._site.cloud_resource,
-            access=self._site.access.data,
+            cluster=self._context.identifier,
+            control_plane=self._context.cloud_resource,
+            access=self._context.access.data,
             timeout=self._timeout,
-            is_reachable=self._site.is_reachable,
+            is_reachable=self._context.is_reachable,
         )
         self.ready = [group, drain, self._size_gate(labels)]
-        if self._site.is_reachable:
+        if self._context.is_reachable:
             gate = NodesGate(
                 f"{name}-nodes",
-                cluster=self._site.access,
+                cluster=self._context.access,
                 labels=labels,
                 count=args.awaited,
                 timeout=self._timeout,
-                triggers=[*self._site.triggers, template, args.version or "", args.release_version or ""],
+                triggers=[*self._context.triggers, template, args.version or "", args.release_version or ""],
                 # After the size is set; and deleted before a drain, which it undoes if the pool comes back.
                 opts=child_of(self, *self.ready),
             )
@@ -98,7 +100,7 @@ class EksNodePool(pulumi.ComponentResource):
         }
         gate = Gate(
             f"{self._prefix}-settings",
-            kind="eks-pool-settings",
+            kind=PoolSettingsGuard,
             condition={"given": [key for key, is_given in given.items() if is_given]},
             opts=child_of(self),
         )
@@ -116,16 +118,16 @@ class EksNodePool(pulumi.ComponentResource):
     def _size_gate(self, labels: Mapping[str, Any]) -> Gate:
         return Gate(
             f"{self._prefix}-size",
-            kind="eks-pool-size",
+            kind=PoolSizeStep,
             condition={
                 "group": self.node_group.node_group_name,
                 "labels": labels,
-                "isReachable": self._site.is_reachable,
+                "isReachable": self._context.is_reachable,
                 **sizes_of(self._args),
                 # A replacement may start at the size in the state. As a note, since it moves with each refresh.
                 "notes": {"startSize": self.node_group.scaling_config.desired_size},
             },
-            access=self._site.access.data,
+            access=self._context.access.data,
             timeout=self._timeout,
             opts=child_of(self),
         )
@@ -139,7 +141,7 @@ class EksNodePool(pulumi.ComponentResource):
             trust=trust_service("ec2.amazonaws.com"),
             managed=_POLICIES,
             policies=self._args.policies,
-            permissions_boundary=self._site.permissions_boundary,
+            permissions_boundary=self._context.permissions_boundary,
             tags=self._tags,
         )
 
@@ -169,7 +171,9 @@ class EksNodePool(pulumi.ComponentResource):
         groups = None
         if args.security_group_ids is not None:
             # EKS adds the cluster's group only to a template that names none.
-            both = pulumi.Output.all(self._site.cluster.vpc_config.cluster_security_group_id, args.security_group_ids)
+            both = pulumi.Output.all(
+                self._context.cluster.vpc_config.cluster_security_group_id, args.security_group_ids
+            )
             groups = both.apply(lambda known: [known[0], *known[1]])
         instance_tags = self._tags.apply(lambda tags: {"Name": self._prefix, **tags})
         return aws.ec2.LaunchTemplate(
@@ -196,7 +200,7 @@ class EksNodePool(pulumi.ComponentResource):
 
     def _group(self, template: Any, edges: list[pulumi.Resource]) -> aws.eks.NodeGroup:
         args: Any = self._args  # mypy gives up on this many unions in one call
-        site = self._site
+        context = self._context
         taints: Any = [
             {
                 "key": taint.key,
@@ -210,16 +214,16 @@ class EksNodePool(pulumi.ComponentResource):
             limit = {"max_unavailable_percentage": args.max_unavailable_percent}
         sizes, nodes, at_once = sizes_of(args), known(args.most), known(args.max_unavailable)
         if nodes and (percent := known(args.max_unavailable_percent)):
-            at_once = min(nodes * percent // 100, _MOST_AT_ONCE)
+            at_once = min(nodes * percent // 100, _MAX_AT_ONCE)
         return aws.eks.NodeGroup(
             self._prefix,
             node_group_name_prefix=self._name_prefix(_GROUP_NAME_LIMIT),
-            cluster_name=site.cluster.name,
+            cluster_name=context.cluster.name,
             # The cluster's output, so that pools follow an upgrade, and only once it is done.
-            version=None if args.ami_type == "CUSTOM" else args.version or site.cluster.version,
+            version=None if args.ami_type == "CUSTOM" else args.version or context.cluster.version,
             release_version=args.release_version,
             node_role_arn=self.role.arn,
-            subnet_ids=args.subnet_ids or site.node_subnet_ids,
+            subnet_ids=args.subnet_ids or context.node_subnet_ids,
             instance_types=None if args.leaves_types_to_template else args.instance_types,
             ami_type=pulumi.Output.from_input(args.instance_types).apply(args.ami_type_for),
             capacity_type="SPOT" if args.spot else "ON_DEMAND",

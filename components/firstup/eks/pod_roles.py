@@ -5,94 +5,97 @@ from typing import TYPE_CHECKING, Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
 from firstup.addons.args import IdentityArgs
-from firstup.addons.site import Job, Made
+from firstup.addons.context import AddonInstall, Installed
 from firstup.aws.roles import Role, make_role, partition_of, trust_service
-from firstup.edges import child_of
 from firstup.eks import catalog
+from firstup.eks.gates.pod_identity import PodIdentityCheck
 from firstup.eks.managed_addon import IRSA_ANNOTATION
 from firstup.eks.statements import READ_VALUES, Values, dns_filters, uses_route53
 from firstup.gates.resource import Gate
 
 if TYPE_CHECKING:
-    from firstup.eks.site import EksSite
+    from firstup.eks.context import EksContext
 
 
-def grant(job: Job, site: "EksSite") -> Made:
+def grant(install: AddonInstall, context: "EksContext") -> Installed:
     """Made whoever owns the add-on, so that a hand-over takes no rights from running pods."""
-    identity, namespace = job.recipe.identity or IdentityArgs(), job.recipe.namespace
-    account = identity.service_account or job.recipe.name
-    is_on_fargate = job.compute is not None and job.compute.selectors is not None
+    identity, namespace = install.addon.identity or IdentityArgs(), install.addon.namespace
+    account = identity.service_account or install.addon.name
+    is_on_fargate = install.node_source is not None and install.node_source.selectors is not None
     if identity.mode == "irsa" or is_on_fargate:
-        trust = site.oidc_provider_arn.apply(lambda arn: _trust_web_identity(arn, namespace, account))
-        role = _role(job, site, identity, trust)
+        trust = context.oidc_provider_arn.apply(lambda arn: _trust_web_identity(arn, namespace, account))
+        role = _role(install, context, identity, trust)
         annotated = {"annotations": {IRSA_ANNOTATION: role.arn}}
-        is_cilium = (job.recipe.name, job.recipe.form) == ("cilium", "helm")
+        is_cilium = (install.addon.name, install.addon.form) == ("cilium", "helm")
         values = {"serviceAccounts": {"operator": annotated}} if is_cilium else {"serviceAccount": annotated}
-        return Made(role.grants, values=values)
+        return Installed(role.grants, values=values)
 
-    role = _role(job, site, identity, _trust_pods(namespace, account))
+    role = _role(install, context, identity, _trust_pods(namespace, account))
     association = aws.eks.PodIdentityAssociation(
-        job.name,
-        cluster_name=site.cluster.name,
+        install.name,
+        cluster_name=context.cluster.name,
         namespace=namespace,
         service_account=account,
         role_arn=role.arn,
-        tags=site.tags,
-        opts=child_of(job.parent, *role.grants),
+        tags=context.tags,
+        opts=child_of(install.parent, *role.grants),
     )
-    if job.recipe.owner == "external" or not site.is_reachable:
-        return Made([association])
+    if install.addon.owner == "external" or not context.is_reachable:
+        return Installed([association])
     # The association works some seconds after its create returns, and a pod admitted earlier never gets its role.
     gate = Gate(
-        f"{job.name}-identity",
-        kind="pod-identity",
+        f"{install.name}-identity",
+        kind=PodIdentityCheck,
         condition={"namespace": namespace, "serviceAccount": account},
-        access=site.access.data,
+        access=context.access.data,
         triggers=[association.id],
-        timeout=job.timeout,
-        opts=child_of(job.parent, association),
+        timeout=install.timeout,
+        opts=child_of(install.parent, association),
     )
-    return Made([gate])
+    return Installed([gate])
 
 
-def _role(job: Job, site: "EksSite", identity: IdentityArgs, trust: pulumi.Input[dict[str, Any]]) -> Role:
+def _role(
+    install: AddonInstall, context: "EksContext", identity: IdentityArgs, trust: pulumi.Input[dict[str, Any]]
+) -> Role:
     if identity.role_arn is not None:
         return Role.existing(identity.role_arn)
-    built_in = catalog.IDENTITIES.get(job.recipe.name, {})
+    built_in = catalog.IDENTITIES.get(install.addon.name, {})
     statements: Any = identity.statements
     if statements is None and "statements" in built_in:
-        facts = pulumi.Output.all(partition_of(job.parent), site.cluster.name, _read_values(job))
+        facts = pulumi.Output.all(partition_of(install.parent), context.cluster.name, _read_values(install))
         statements = facts.apply(lambda known: built_in["statements"](*known))
     return make_role(
-        job.name,
-        job.parent,
+        install.name,
+        install.parent,
         trust=trust,
         managed=built_in.get("managed", ()),
         policies=identity.policies,
         statements=statements,
-        permissions_boundary=site.permissions_boundary,
-        tags=site.tags,
+        permissions_boundary=context.permissions_boundary,
+        tags=context.tags,
     )
 
 
-def _read_values(job: Job) -> pulumi.Output[Values]:
+def _read_values(install: AddonInstall) -> pulumi.Output[Values]:
     """Picked out early where possible, so that the role neither waits for the other values nor turns secret."""
 
     def pick(values: Values) -> Values:
-        return {key: values[key] for key in READ_VALUES.get(job.recipe.name, ()) if key in values}
+        return {key: values[key] for key in READ_VALUES.get(install.addon.name, ()) if key in values}
 
-    given: Any = job.recipe.args.values or {}
+    given: Any = install.addon.args.values or {}
     picked = pulumi.Output.from_input(pick(given) if isinstance(given, dict) else given.apply(pick))
-    if job.recipe.name == "external-dns":
-        picked.apply(lambda values: _mention_missing_filters(job, values))
+    if install.addon.name == "external-dns":
+        picked.apply(lambda values: _mention_missing_filters(install, values))
     return picked
 
 
-def _mention_missing_filters(job: Job, values: Values) -> None:
+def _mention_missing_filters(install: AddonInstall, values: Values) -> None:
     if uses_route53(values) and not any(dns_filters(values)):
         fix = "List its domains under addons.external-dns.values.domainFilters, or give it `identity.statements`."
-        pulumi.log.warn(f"external-dns may change no DNS record, because it names no domain. {fix}", job.parent)
+        pulumi.log.warn(f"external-dns may change no DNS record, because it names no domain. {fix}", install.parent)
 
 
 def _trust_pods(namespace: str, account: str) -> dict[str, Any]:

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from firstup.addons.placement import Compute
-from firstup.aws.values import Arn, InstanceType, Policies, RoleArn, SecurityGroupIds, SubnetIds, Tags
+from firstup.addons.placement import NodeSource
+from firstup.aws.values import InstanceType, SecurityGroupIds, SubnetIds, Tags
 from firstup.clusters.args import PoolArgs
 from firstup.spec import Args, Input, Invalid, known
+from firstup.spec.iam import Arn, Policies, RoleArn
 from firstup.spec.values import AnyCase, MinorVersion, Positive, Text, Version, Word, matching
 
 _GRAVITON = re.compile(r"a1\.|[a-z]+\d+g")
@@ -128,8 +129,8 @@ class EksNodePoolArgs(PoolArgs):
     def ami_type_for(self, instance_types: list[Any]) -> str:
         return self.ami_type or _AMI_TYPES[self.os, _architecture(instance_types[0])]
 
-    def as_compute(self, name: str) -> Compute:
-        return replace(super().as_compute(name), is_spot=self.spot)
+    def as_node_source(self, name: str) -> NodeSource:
+        return replace(super().as_node_source(name), is_spot=self.spot)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -190,5 +191,7 @@ class EksFargateProfileArgs(Args):
             raise Invalid("cannot be set beside `role_arn`. Keep one.", "policies")
         return self
 
-    def as_compute(self, name: str) -> Compute:
-        return Compute(name, runs_daemon_sets=False, selectors=[(one.namespace, one.labels) for one in self.selectors])
+    def as_node_source(self, name: str) -> NodeSource:
+        return NodeSource(
+            name, runs_daemon_sets=False, selectors=[(one.namespace, one.labels) for one in self.selectors]
+        )

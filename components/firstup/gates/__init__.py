@@ -1,4 +1,4 @@
 """Gates: resources that exist once a condition holds.
 
-A probe observes (`probes`), a pure function judges (`status`) and one loop waits (`loop`).
+`base` says what a kind of gate is, `lifecycle` when it runs, and `loop` how it waits. Each kind has a file of its own.
 """

@@ -18,7 +18,7 @@ class GateProvider(dynamic.ResourceProvider):
         return dynamic.CheckResult(lifecycle.check(olds, news), [])
 
     def diff(self, _id: str, olds: dict[str, Any], news: dict[str, Any]) -> dynamic.DiffResult:
-        lifecycle.vet(olds, news)
+        lifecycle.validate(olds, news)
         if lifecycle.is_replaced(olds, news):
             return dynamic.DiffResult(changes=True, replaces=["condition"])
         return dynamic.DiffResult(changes=lifecycle.is_due(olds, news))

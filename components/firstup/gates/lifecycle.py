@@ -1,22 +1,21 @@
 """When a gate runs, and one run of it, inside the provider's process."""
 
-from collections.abc import Mapping
-from typing import Any, NoReturn
+import contextlib
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
 
+from firstup._pulumi import provider_host as host
+from firstup._support.status import Ready, Status
+from firstup._support.text import printable
 from firstup.errors import GateError, MissingExtraError
-from firstup.gates import host
-from firstup.gates.kinds import KINDS, Kind
+from firstup.gates.base import Check, Cleanup, Condition, GateKind, GateRun, Guard, Props, Step
+from firstup.gates.edits import is_blank
+from firstup.gates.kinds import KINDS, kind_named
 from firstup.gates.loop import Clock, wait_until
-from firstup.gates.probes import Job
 from firstup.gates.skipping import SKIP_VARIABLE, misspelling_of, skipped_names
-from firstup.gates.status import Ready
-from firstup.gates.status.guard import is_blank
-from firstup.optional import load
-from firstup.untrusted import printable
 
 FORMAT = 1
-
-Props = Mapping[str, Any]
+K = TypeVar("K", bound=GateKind)
 
 
 def check(olds: Props, news: Props) -> dict[str, Any]:
@@ -24,21 +23,22 @@ def check(olds: Props, news: Props) -> dict[str, Any]:
     condition, kind = news["condition"], _kind(news)
     if _is_blanked(news):  # In a preview, as a backstop's is when a guarded value is unknown.
         return dict(news)
-    refusal = kind.on_change and olds and load(kind.on_change)(olds["condition"], condition)
-    if refusal and not _is_skipped(news):
-        override = f"If the stack's record is wrong, run once with {SKIP_VARIABLE}={news['name']}."
-        _fail(f"{news['name']}: {refusal}\n{override}")
-    if kind.on_check:
+    if issubclass(kind, Guard):
+        if olds and (refusal := kind.refusal(olds["condition"], condition)) and not _is_skipped(news):
+            override = f"If the stack's record is wrong, run once with {SKIP_VARIABLE}={news['name']}."
+            _fail(f"{news['name']}: {refusal}\n{override}")
         try:
-            condition = load(kind.on_check)(_job(news, olds.get("condition")))
+            condition = kind.to_store(_gate_run(news, olds.get("condition")))
         except GateError as error:
             _fail(f"{news['name']}: {error}")
+    if not olds:
+        _describe(None, news)
     return {**news, "condition": condition}
 
 
-def vet(olds: Props, news: Props) -> None:
+def validate(olds: Props, news: Props) -> None:
     """Refuses what the gate's kind forbids in a diff."""
-    if (judge := _kind(news).on_diff) and (refusal := load(judge)(olds, news)):
+    if issubclass(kind := _kind(news), Guard) and (refusal := kind.diff_refusal(olds, news)):
         _fail(f"{news['name']}: {refusal}")
 
 
@@ -47,94 +47,114 @@ def is_replaced(olds: Props, news: Props) -> bool:
     return key is not None and not _is_blanked(news) and olds["condition"].get(key) != news["condition"].get(key)
 
 
+def is_due(olds: Props, news: Props) -> bool:
+    if _is_blanked(news):
+        return True
+    kind = _kind(news)
+    # A new deadline is no reason to poll again, but a delete reads its deadline and URN from the stored outputs.
+    watched = ("kind", "access", "triggers", *(("timeout", "row") if issubclass(kind, Cleanup) else ()))
+    if kind.once:
+        has_changed = olds["condition"].get("cluster") != news["condition"].get("cluster")
+    else:
+        has_changed = _without_notes(olds) != _without_notes(news) or any(olds.get(k) != news.get(k) for k in watched)
+    if has_changed:
+        _describe(olds["condition"], news)
+    return bool(has_changed or (olds.get("skipped") and not _is_skipped(news)))
+
+
+def create(props: Props, olds: Props | None = None) -> dict[str, Any]:
+    """The outputs to store. Inputs keep their names in them, and so their secrecy."""
+    kind, before = _kind(props), olds or {}
+    if not issubclass(kind, Check):
+        return {**props, "skipped": False, "found": before.get("found", {})}
+    ready = _wait(kind, kind.run, {**props, "found": before.get("found")}, "up", before.get("condition"))
+    return {**props, "skipped": not ready, "found": dict(ready.found) if ready else before.get("found", {})}
+
+
+def update(olds: Props, news: Props) -> dict[str, Any]:
+    if issubclass(kind := _kind(olds), Cleanup) and kind.prunes:
+        left = [hold for hold in olds["condition"]["holds"] if hold not in news["condition"]["holds"]]
+        if left:
+            _wait(kind, kind.clean_up, {**news, "condition": {**olds["condition"], "holds": left}}, "up")
+    return create(news, olds)
+
+
+def delete(props: Props) -> None:
+    try:
+        kind = _kind(props)
+    except GateError:
+        if _is_skipped(props):  # So a gate can be deleted without the extra, or the release, that its kind needs.
+            return
+        raise
+    if issubclass(kind, Cleanup):
+        # A destroy runs no program, which would have warned.
+        if not _is_skipped(props) and (entry := misspelling_of(props["name"])):
+            host.warn(_urn(props), f"{props['name']} is not skipped: {SKIP_VARIABLE} names {entry}.")
+        _wait(kind, kind.clean_up, props, kind.resumed_by)
+
+
+def _wait(
+    kind: type[K], poll: Callable[[K], Status], props: Props, command: str, previous: Condition | None = None
+) -> Ready | None:
+    """Until `poll` is ready. None if the user asked to skip the gate."""
+    name, urn = props["name"], _urn(props)
+    if _is_skipped(props):
+        later = " The next `pulumi up` without it checks the gate." if issubclass(kind, Check) else ""
+        host.warn(urn, f"{name} was skipped, as {SKIP_VARIABLE} asks.{later}")
+        return None
+    with host.long_call(), contextlib.closing(kind.load(_gate_run(props, previous))) as gate:
+        outcome = wait_until(
+            lambda: poll(gate),
+            timeout=props["timeout"],
+            pace=kind.pace,
+            report=lambda status: host.show(urn, f"waiting: {status.seen}"),
+            clock=Clock(host.cancelled),
+        )
+    if not isinstance(outcome.last, Ready):
+        _fail(f"{outcome.explain(name, command)}\n{'' if outcome.was_cancelled else kind.hint}".rstrip())
+    host.show(urn, outcome.last.seen)
+    return outcome.last
+
+
+def _describe(old: Condition | None, news: Props) -> None:
+    """What happens to something that already runs also stays in the diagnostics."""
+    if issubclass(kind := _kind(news), Step) and (line := kind.describe(old, news["condition"])):
+        (host.show if old is None or line == kind.does else host.tell)(_urn(news), line)
+
+
+def _gate_run(props: Props, previous: Condition | None) -> GateRun:
+    return GateRun(
+        props["condition"],
+        props.get("access") or {},
+        props.get("configuredAt"),
+        warn=lambda message: host.warn(_urn(props), message),
+        previous=previous,
+        found=props.get("found") or {},
+        urn=_urn(props),
+    )
+
+
+def _kind(props: Props) -> type[GateKind]:
+    if props["kind"] not in KINDS or props["format"] > FORMAT:
+        _fail(f"{props['name']} was stored by a newer firstup. Upgrade firstup, then try again.")
+    try:
+        return kind_named(props["kind"])
+    except MissingExtraError as error:
+        _fail(f"{props['name']}: {error}")
+
+
+def _urn(props: Props) -> str:
+    return str(props["row"])
+
+
 def _is_blanked(props: Props) -> bool:
     """Before it deletes a resource to replace it, the engine diffs each dependent with whole inputs made unknown."""
     return is_blank(props["condition"])
 
 
-def is_due(olds: Props, news: Props) -> bool:
-    kind = _kind(news)
-    if _is_blanked(news) or (olds.get("skipped") and not _is_skipped(news)):
-        return True
-    if kind.once:
-        return bool(olds["condition"].get("cluster") != news["condition"].get("cluster"))
-    # A new deadline is no reason to look again, but a delete reads its deadline from the stored outputs.
-    watched = ("kind", "access", "triggers", *(("timeout", "row") if kind.on_delete else ()))
-    return _without_notes(olds) != _without_notes(news) or any(olds.get(key) != news.get(key) for key in watched)
-
-
 def _without_notes(props: Props) -> dict[str, Any]:
-    """`notes` are what a check remembers. The engine stores them with the inputs, also when nothing is updated."""
+    """`notes` are what a gate remembers. The engine stores them with the inputs, also when nothing is updated."""
     return {key: value for key, value in props["condition"].items() if key != "notes"}
-
-
-def create(props: Props, olds: Props | None = None) -> dict[str, Any]:
-    """The outputs to store. Inputs keep their names in them, and so their secrecy."""
-    probe, before = _kind(props).on_up, olds or {}
-    ready = _run(probe, {**props, "found": before.get("found")}, "up", before.get("condition")) if probe else None
-    found = dict(ready.found) if ready else before.get("found", {})
-    return {**props, "skipped": bool(probe and not ready), "found": found}
-
-
-def update(olds: Props, news: Props) -> dict[str, Any]:
-    kind = _kind(olds)
-    if kind.prunes and kind.on_delete:
-        left = [hold for hold in olds["condition"]["holds"] if hold not in news["condition"]["holds"]]
-        if left:
-            _run(kind.on_delete, {**news, "condition": {**olds["condition"], "holds": left}}, "up")
-    return create(news, olds)
-
-
-def delete(props: Props) -> None:
-    kind = _kind(props)
-    if kind.on_delete:
-        _run(kind.on_delete, props, kind.resumed_by)
-
-
-def _run(probe: str, props: Props, command: str, previous: Props | None = None) -> Ready | None:
-    """Wait until the probe is ready. None if the user asked to skip the gate."""
-    name, row = props["name"], props["row"]
-    if _is_skipped(props):
-        later = " The next `pulumi up` without it checks the gate." if _kind(props).on_up else ""
-        host.warn(row, f"{name} was skipped, as {SKIP_VARIABLE} asks.{later}")
-        return None
-    # A destroy runs no program, which would have warned.
-    if probe == _kind(props).on_delete and (entry := misspelling_of(name)):
-        host.warn(row, f"{name} is not skipped: {SKIP_VARIABLE} names {entry}.")
-    try:
-        start = load(probe)
-    except MissingExtraError as error:
-        _fail(f"{name}: {error}")
-    with host.long_call(), start(_job(props, previous)) as look:
-        outcome = wait_until(
-            look,
-            timeout=props["timeout"],
-            pace=_kind(props).pace,
-            report=lambda status: host.show(row, f"waiting: {status.seen}"),
-            clock=Clock(host.cancelled),
-        )
-    if not isinstance(outcome.last, Ready):
-        hint = "" if outcome.was_cancelled else _kind(props).hint
-        _fail(f"{outcome.explain(name, command)}\n{hint}".rstrip())
-    host.show(row, outcome.last.seen)
-    return outcome.last
-
-
-def _job(props: Props, previous: Props | None) -> Job:
-    return Job(
-        props["condition"],
-        props.get("access") or {},
-        props.get("configuredAt"),
-        warn=lambda message: host.warn(props["row"], message),
-        previous=previous,
-        found=props.get("found") or {},
-    )
-
-
-def _kind(props: Props) -> Kind:
-    if props["kind"] not in KINDS or props["format"] > FORMAT:
-        _fail(f"{props['name']} was stored by a newer firstup. Upgrade firstup, then try again.")
-    return KINDS[props["kind"]]
 
 
 def _is_skipped(props: Props) -> bool:

@@ -8,22 +8,22 @@ from concurrent import futures
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from firstup.gates.status import Failed, Ready, Status, Waiting
-from firstup.gates.status.words import duration, sentence
+from firstup._support.status import Failed, Ready, Status, Waiting
+from firstup._support.text import duration, sentence
 
 T = TypeVar("T")
-Check = Callable[[], Status]
+Poll = Callable[[], Status]
 
 _GROWTH = 1.15
 _JITTER = 0.2
 _LONGEST_BACK_OFF = 60.0
-_LAST_LOOK = 10.0  # a look that began before the deadline may end this long after it
+_LAST_POLL = 10.0  # a poll that began before the deadline may end this long after it
 _CANCEL_POLL = 0.2
 
 
 @dataclass(frozen=True)
 class Pace:
-    """Seconds between looks: `first`, growing to `longest`."""
+    """Seconds between polls: `first`, growing to `longest`."""
 
     first: float
     longest: float
@@ -61,20 +61,20 @@ class Outcome:
         if self.was_cancelled:
             return f"{name}: cancelled after {duration(self.waited)}: {sentence(last.seen)}"
         verdict = "failed" if isinstance(last, Failed) else f"not ready after {duration(self.waited)}"
-        advice = last.advice or "Mend the cause."
+        advice = last.advice or "Fix the cause."
         # An `up` deletes gates too, and must not be answered with a destroy.
         again = "the failed command" if command == "destroy" else f"`pulumi {command}`"
         advice += f" Then run {again} again; it resumes here." if command else ""
         return "\n".join(filter(None, [f"{name}: {verdict}: {sentence(last.seen)}", last.cause, advice]))
 
 
-def wait_until(check: Check, *, timeout: float, pace: Pace, report: Callable[[Waiting], None], clock: Clock) -> Outcome:
+def wait_until(check: Poll, *, timeout: float, pace: Pace, report: Callable[[Waiting], None], clock: Clock) -> Outcome:
     """Call `check` until it is ready or failed, or time is up. `report` hears each new reason to wait."""
     start = clock.now()
     deadline, interval = start + timeout, pace.first
     last = Waiting("no answer to the first request", advice="Check this machine's network and credentials.")
     while True:
-        status = _look(check, deadline + _LAST_LOOK, clock)
+        status = _poll(check, deadline + _LAST_POLL, clock)
         if isinstance(status, Ready | Failed):
             return Outcome(status, clock.now() - start)
         if status is not None:
@@ -89,22 +89,22 @@ def wait_until(check: Check, *, timeout: float, pace: Pace, report: Callable[[Wa
             clock.pause(min(rest, left))
         if clock.cancelled.is_set():
             return Outcome(last, clock.now() - start, was_cancelled=True)
-        # One more look is due at the deadline, unless the server has asked us to stay away.
+        # One more poll is due at the deadline, unless the server has asked us to stay away.
         if left <= 0 or (last.retry_after > left and clock.now() >= deadline):
             return Outcome(last, timeout)
         interval = min(interval * _GROWTH, pace.longest)
 
 
-def _look(check: Check, give_up_at: float, clock: Clock) -> Status | None:
+def _poll(check: Poll, give_up_at: float, clock: Clock) -> Status | None:
     """A hung look-up or credential command must outlast neither the deadline nor Ctrl-C."""
-    result = aside(check)
+    result = in_daemon_thread(check)
     while not futures.wait([result], _CANCEL_POLL).done:
         if clock.cancelled.is_set() or clock.now() >= give_up_at:
             return None
     return result.result()
 
 
-def aside(call: Callable[[], T]) -> futures.Future[T]:
+def in_daemon_thread(call: Callable[[], T]) -> futures.Future[T]:
     """Run `call` on a thread that, unlike an executor's, the process does not wait for when it exits."""
     result: futures.Future[T] = futures.Future()
 

@@ -7,10 +7,13 @@ from typing import Any, TypeVar
 
 import pulumi
 from pulumi import dynamic
+from pydantic.alias_generators import to_camel
 
-from firstup.edges import after
+from firstup._pulumi.edges import after
+from firstup._pulumi.interrupts import hide_interrupt_traceback
+from firstup.gates.base import Condition, GateKind
 from firstup.gates.entry import GateProvider
-from firstup.gates.interrupts import hide_interrupt_traceback
+from firstup.gates.kinds import name_of
 from firstup.gates.lifecycle import FORMAT
 from firstup.gates.skipping import note_declared
 from firstup.spec import Args, parse
@@ -24,6 +27,13 @@ DEFAULT_TIMEOUT = timedelta(minutes=10)
 
 class _Deadline(Args):
     timeout: Duration | None = None
+
+
+class GateArgs(Args):
+    """The arguments of a public gate, which `firstup wait` takes too."""
+
+    def as_condition(self) -> Condition:
+        return {to_camel(key): value for key, value in self}
 
 
 def read_timeout(timeout: Timeout | None, where: str) -> timedelta | None:
@@ -44,7 +54,7 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
         self,
         name: str,
         *,
-        kind: str,
+        kind: type[GateKind],
         condition: pulumi.Input[Mapping[str, Any]],
         access: pulumi.Input[Mapping[str, Any]] | None = None,
         timeout: Timeout | None = None,
@@ -56,14 +66,14 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
         urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
         props = {
             "format": FORMAT,
-            "kind": kind,
+            "kind": name_of(kind),
             "name": name,
             "condition": condition,
             "access": None if access is None else pulumi.Output.secret(access),
             "triggers": list(triggers) if isinstance(triggers, list | tuple) else [triggers],
             "timeout": (read_timeout(timeout, name) or DEFAULT_TIMEOUT).total_seconds(),
             "configuredAt": configured_at,
-            # As a bare future: the Output would make the gate depend on its own parent.
+            # Its URN, as a bare future: the Output would make the gate depend on its own parent.
             "row": asyncio.ensure_future(urn.future()),
             "found": None,
         }

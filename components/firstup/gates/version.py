@@ -2,7 +2,9 @@
 
 import pulumi
 
+from firstup.gates.base import Condition, Guard
 from firstup.gates.resource import Gate
+from firstup.kube.versions import version_numbers
 
 
 class VersionGate(Gate):
@@ -26,7 +28,7 @@ class VersionGate(Gate):
             "configuredAt": configured_at,
             "minorSteps": minor_steps,
         }
-        super().__init__(name, kind="version", condition=condition, opts=opts)
+        super().__init__(name, kind=VersionGuard, condition=condition, opts=opts)
 
 
 def kubernetes_version_gate(name: str, version: pulumi.Input[str], opts: pulumi.ResourceOptions) -> VersionGate:
@@ -39,3 +41,21 @@ def kubernetes_version_gate(name: str, version: pulumi.Input[str], opts: pulumi.
         minor_steps=True,
         opts=opts,
     )
+
+
+class VersionGuard(Guard):
+    @classmethod
+    def refusal(cls, old: Condition, new: Condition) -> str | None:
+        """Versions that are unknown or have no number, like `latest`, are let through."""
+        before, after = version_numbers(old.get("version")), version_numbers(new.get("version"))
+        if not before or not after:
+            return None
+        shared = min(len(before), len(after))
+        change = f"{new['subject']} cannot go from {old['version']} to {new['version']}"
+        if after[:shared] < before[:shared] and (after[:2] < before[:2] or not new.get("minorSteps")):
+            return f"{change}: {new['whyNotDown']} Set {new['configuredAt']} back to {old['version']}, or higher."
+        if new.get("minorSteps") and after[1] > before[1] + 1:
+            step = f"{before[0]}.{before[1] + 1}"
+            fix = f'Set {new["configuredAt"]} to "{step}" first.'
+            return f"{change}: it upgrades one minor version at a time. {fix}"
+        return None

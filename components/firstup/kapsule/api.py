@@ -8,14 +8,16 @@ from urllib.parse import urlsplit
 import pulumi
 import pulumiverse_scaleway as scw
 
-from firstup.access import ClusterAccess
-from firstup.addons.site import Site
-from firstup.dns.gate import NameGate, Origin
-from firstup.edges import after, child_of
+from firstup._pulumi.edges import after, child_of
+from firstup.addons.context import ClusterContext
+from firstup.dns.gates.name import NameGate, Origin
 from firstup.errors import ConfigError
-from firstup.gates.kubernetes import ApiGate
+from firstup.gates.access import ClusterAccess
+from firstup.gates.api import ApiGate
 from firstup.gates.resource import Gate, Timeout, read_timeout
-from firstup.kapsule import catalog, gates
+from firstup.kapsule import catalog
+from firstup.kapsule.gates.pool import pool_gate
+from firstup.kapsule.gates.shared import cloud_access, nodes_gate
 from firstup.kapsule.node_pool import KapsuleNodePool, parts_of
 
 Pool = KapsuleNodePool | scw.kubernetes.Pool
@@ -37,7 +39,7 @@ class KapsuleApi(pulumi.ComponentResource):
     ready: list[pulumi.Resource]
     nodes_gates: list[Gate]
     """In the order of `pools`."""
-    site: Site
+    context: ClusterContext
 
     def __init__(
         self,
@@ -67,7 +69,7 @@ class KapsuleApi(pulumi.ComponentResource):
         )
         kubeconfig = owner.kubeconfigs.apply(lambda found: _config_file(found, name))
         kubeconfig = pulumi.Output.secret(kubeconfig)
-        access = ClusterAccess(pulumi.Output.secret({"kubeconfig": kubeconfig, **gates.cloud_access(owner)}))
+        access = ClusterAccess(pulumi.Output.secret({"kubeconfig": kubeconfig, **cloud_access(owner)}))
         allowed = dict(plane.args.endpoint) if plane else {}
         api_gate = ApiGate(
             f"{name}-api",
@@ -77,7 +79,7 @@ class KapsuleApi(pulumi.ComponentResource):
             # Its first request looks the name up, and a miss would be cached.
             opts=child_of(self, name_gate),
         )
-        self.site = Site(
+        self.context = ClusterContext(
             name=name,
             parent=self,
             access=access.after([api_gate]),
@@ -85,7 +87,7 @@ class KapsuleApi(pulumi.ComponentResource):
             identifier=owner.id,
             api_gate=api_gate,
             cloud_resource=owner,
-            offer=catalog.offer(plane.args.cni if plane else "cilium"),
+            addon_support=catalog.addon_support(plane.args.cni if plane else "cilium"),
             triggers=[owner.version],
             gate_timeout=timeout,
         )
@@ -100,7 +102,7 @@ class KapsuleApi(pulumi.ComponentResource):
     def _listed(self, pool: Pool) -> Gate:
         if isinstance(pool, KapsuleNodePool):
             return pool.listed
-        return gates.pool_gate(pool.pulumi_resource_name, self._cluster, pool, self._timeout, child_of(self))
+        return pool_gate(pool.pulumi_resource_name, self._cluster, pool, self._timeout, child_of(self))
 
     def _nodes_gate(self, pool: Pool, listed: Gate) -> Gate:
         timeout: timedelta | None = self._timeout
@@ -109,7 +111,7 @@ class KapsuleApi(pulumi.ComponentResource):
         else:
             made, count = pool, listed.found.apply(lambda found: len(found.get("nodes", [])))
         name = pool.pulumi_resource_name
-        return gates.nodes_gate(name, self.site.access, made, listed, count, timeout, child_of(self, listed))
+        return nodes_gate(name, self.context.access, made, listed, count, timeout, child_of(self, listed))
 
 
 def _config_file(kubeconfigs: Sequence[Any] | None, name: str) -> str:

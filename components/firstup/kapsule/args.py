@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from firstup.addons.catalog import Offer
-from firstup.addons.placement import Compute
-from firstup.clusters.args import MOST_POOLS, ClusterArgs, TeardownArgs
+from firstup.addons.catalog import AddonSupport
+from firstup.addons.placement import NodeSource
+from firstup.clusters.args import MAX_POOLS, ClusterArgs, TeardownArgs
 from firstup.kapsule import catalog
 from firstup.kapsule.control_plane_args import KapsuleControlPlaneArgs
 from firstup.kapsule.pool_args import KapsuleNodePoolArgs
@@ -19,7 +19,7 @@ from firstup.spec.values import Name
 class KapsuleClusterArgs(KapsuleControlPlaneArgs, ClusterArgs):
     """A Scaleway Kapsule cluster: `kind: kapsule`."""
 
-    node_pools: Annotated[dict[Name, KapsuleNodePoolArgs], Field(min_length=1, max_length=MOST_POOLS)]
+    node_pools: Annotated[dict[Name, KapsuleNodePoolArgs], Field(min_length=1, max_length=MAX_POOLS)]
     """By name. The API exists only while one of them has a node."""
     teardown: TeardownArgs = Field(default_factory=TeardownArgs)
 
@@ -36,22 +36,22 @@ class KapsuleClusterArgs(KapsuleControlPlaneArgs, ClusterArgs):
     @property
     def first_pool(self) -> str:
         """The pool that the API is waited for after: one with nodes, and the fewest things to wait for itself."""
-        computes = {compute.name: compute for compute in self.computes()}
+        node_sources = {node_source.name: node_source for node_source in self.node_sources()}
         return min(
             self.node_pools,
             key=lambda name: (
-                computes[name].is_empty,
-                bool(computes[name].taints),
+                node_sources[name].is_empty,
+                bool(node_sources[name].taints),
                 self.node_pools[name].private,
                 name,
             ),
         )
 
-    def offer(self) -> Offer:
-        return catalog.offer(self.cni)
+    def addon_support(self) -> AddonSupport:
+        return catalog.addon_support(self.cni)
 
-    def computes(self) -> Sequence[Compute]:
-        return [pool.as_compute(name) for name, pool in self.node_pools.items()]
+    def node_sources(self) -> Sequence[NodeSource]:
+        return [pool.as_node_source(name) for name, pool in self.node_pools.items()]
 
     def places(self) -> Iterator[tuple[Path, Any]]:
         yield from super().places()

@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 
-from firstup.addons.catalog import CHARTS, ROLES_ONLY, Known, Offer
+from firstup.addons.catalog import CHARTS, ROLES_ONLY, AddonSupport, CatalogEntry
 
 _CRITICAL = ({"key": "CriticalAddonsOnly", "operator": "Exists"},)
-_CNIS = {"cilium": CHARTS["cilium"], "calico": Known("before-nodes", "cni", ready=({"daemon_set": "calico-node"},))}
+_CNIS = {
+    "cilium": CHARTS["cilium"],
+    "calico": CatalogEntry("before-nodes", "cni", ready=({"daemon_set": "calico-node"},)),
+}
 
 
-def offer(cni: str = "cilium") -> Offer:
+def addon_support(cni: str = "cilium") -> AddonSupport:
     awaited = {
         cni: _CNIS[cni],
         "kube-proxy": ROLES_ONLY["kube-proxy"],
-        "csi": Known("before-nodes", ready=({"daemon_set": "csi-node"},)),
+        "csi": CatalogEntry("before-nodes", ready=({"daemon_set": "csi-node"},)),
         "coredns": replace(ROLES_ONLY["coredns"], tolerations=_CRITICAL),
     }
     # Few things need metrics to start, so it is waited for only if it is listed.
-    return Offer(defaults=tuple(awaited), run_by_cloud={**awaited, "metrics-server": CHARTS["metrics-server"]})
+    return AddonSupport(defaults=tuple(awaited), run_by_cloud={**awaited, "metrics-server": CHARTS["metrics-server"]})

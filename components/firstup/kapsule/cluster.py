@@ -5,9 +5,9 @@ from typing import Any
 
 import pulumi
 
+from firstup._pulumi.edges import child_of
 from firstup.clusters.base import Cluster
 from firstup.clusters.network import with_network
-from firstup.edges import child_of
 from firstup.kapsule.api import KapsuleApi
 from firstup.kapsule.args import KapsuleClusterArgs
 from firstup.kapsule.control_plane import KapsuleControlPlane, require_stack_region
@@ -68,7 +68,7 @@ class KapsuleCluster(Cluster):
             made.ready.append(gate)
 
         # No add-on can come before the nodes here, and none needs to: Scaleway brings the CNI.
-        self._start_addons(api.site, args)
+        self._start_addons(api.context, args)
         self._finish(
             {key: made.ready for key, made in self.node_pools.items()},
             kubeconfig=api.kubeconfig,

@@ -6,11 +6,11 @@ from typing import Any
 import pulumi
 import pulumiverse_scaleway as scw
 
+from firstup._pulumi.edges import child_of
 from firstup.clusters.network import with_network
 from firstup.clusters.rolling import update_timeouts
-from firstup.edges import child_of
 from firstup.errors import ConfigError
-from firstup.gates.guard import ANY, Fixed, Guard
+from firstup.gates.guard import ANY, DataLossGuard, Fixed
 from firstup.gates.version import kubernetes_version_gate
 from firstup.kapsule.control_plane_args import DEFAULT_RANGES, KapsuleControlPlaneArgs, KapsuleMaintenanceWindowArgs
 from firstup.scaleway.fixed_keys import chosen_once, place_keys
@@ -68,7 +68,7 @@ class KapsuleControlPlane(pulumi.ComponentResource):
             tags=args.tags,
             in_cluster=True,
         )
-        guard = Guard(name, self, self._fixed_keys())
+        guard = DataLossGuard(name, self, self._fixed_keys())
         # An upgrade waits until every node is drained and replaced, for which the provider allows 15 minutes.
         timeouts = update_timeouts(most_nodes)
         opts = pulumi.ResourceOptions(parent=self, depends_on=[self.network.guard.gate], custom_timeouts=timeouts)

@@ -6,13 +6,15 @@ from typing import Any
 import pulumi
 import pulumiverse_scaleway as scw
 
+from firstup._pulumi.edges import child_of
 from firstup.clusters.rolling import update_timeouts
 from firstup.clusters.sizes import sizes_of
-from firstup.edges import child_of
 from firstup.errors import ConfigError
 from firstup.gates.resource import Gate
-from firstup.kapsule import gates
 from firstup.kapsule.control_plane import KapsuleControlPlane
+from firstup.kapsule.gates.pool import pool_gate
+from firstup.kapsule.gates.pool_settings import settings_gate
+from firstup.kapsule.gates.shared import kapsule_drain_gate, nodes_gate
 from firstup.kapsule.pool_args import KapsuleNodePoolArgs
 from firstup.scaleway.identity import zone_in
 from firstup.spec import known, parse
@@ -67,16 +69,14 @@ class KapsuleNodePool(pulumi.ComponentResource):
         region = owner.id.apply(lambda located: located.partition("/")[0])
         default_zone = zone_in(region, self)
         self.pool = self._pool(owner, region, default_zone, [*(plane.ready if plane else ()), *egress, *wait_for])
-        drain = gates.kapsule_drain_gate(self, owner, self.pool, args.timeout)
-        settings = gates.settings_gate(self, owner, self.pool, args, default_zone)
+        drain = kapsule_drain_gate(self, owner, self.pool, args.timeout)
+        settings = settings_gate(self, owner, self.pool, args, default_zone)
         # It lists the nodes once their number is set. The nodes gate follows it, and must be deleted before a drain.
-        self.listed = gates.pool_gate(name, owner, self.pool, args.timeout, child_of(self, settings, drain), args.least)
+        self.listed = pool_gate(name, owner, self.pool, args.timeout, child_of(self, settings, drain), args.least)
         self.ready = [self.pool, self.listed]
-        if site := getattr(cluster, "site", None):
+        if context := getattr(cluster, "context", None):
             after = child_of(self, self.listed)
-            self.ready += [
-                gates.nodes_gate(name, site.access, self.pool, self.listed, args.awaited, args.timeout, after)
-            ]
+            self.ready += [nodes_gate(name, context.access, self.pool, self.listed, args.awaited, args.timeout, after)]
 
         self.node_names = self._of_nodes("name")
         self.node_addresses = self._of_nodes("privateIp" if args.private else "publicIp")

@@ -1,1 +1,1 @@
-"""Kubernetes itself: a client for probes, and rules that need no cluster."""
+"""Kubernetes itself: a client, and the pure verdicts that gates share. Nothing here imports Pulumi."""

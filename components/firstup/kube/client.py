@@ -1,20 +1,20 @@
-"""The one seam through which probes talk to an API server: JSON in and out, every failure an `ApiFault`."""
+"""The one seam through which gates talk to an API server: JSON in and out, every failure an `ApiFault`.
+
+The Kubernetes package is imported on first use, since most programs declare gates and never ask a cluster.
+"""
 
 import json
 import ssl
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import urllib3.exceptions
-from kubernetes.client.configuration import Configuration
-from kubernetes.client.exceptions import ApiException
-from kubernetes.client.rest import RESTClientObject
 
 from firstup.kube.faults import ApiFault, Kind
-from firstup.kube.login import Credentials, Login, login_for
+from firstup.kube.login import Credentials, Login
 
 Json = dict[str, Any]
 
@@ -25,8 +25,8 @@ _FAULTS: dict[int, Kind] = {401: "unauthenticated", 403: "forbidden", 404: "miss
 
 
 class KubeClient:
-    def __init__(self, access: Mapping[str, Any]) -> None:
-        self._access = access
+    def __init__(self, login: Callable[[], Login]) -> None:
+        self._find_login = login
         self._login: Login | None = None
         self._credentials: Credentials | None = None
         self._transport: Any = None
@@ -34,10 +34,7 @@ class KubeClient:
         # TLS libraries take client keys from files only.
         self._keys = tempfile.TemporaryDirectory(prefix="firstup-")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._transport:
             self._transport.close()
         self._keys.cleanup()
@@ -102,7 +99,9 @@ class KubeClient:
                 return
 
     def send(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
-        login = self._login = self._login or login_for(self._access)
+        from kubernetes.client.exceptions import ApiException
+
+        login = self._login = self._login or self._find_login()
         token = self._sign_in(login).token
         patch_type = "apply-patch+yaml" if "force" in query else "merge-patch+json"
         sent_as = f"application/{patch_type if method == 'PATCH' else 'json'}"
@@ -129,6 +128,9 @@ class KubeClient:
         return self._credentials
 
     def _connect(self, login: Login, credentials: Credentials) -> Any:
+        from kubernetes.client.configuration import Configuration
+        from kubernetes.client.rest import RESTClientObject
+
         settings = Configuration(host=login.server, ca_cert_data=login.authority, proxy=login.proxy)
         settings.retries = False  # the gate's loop owns retrying
         settings.tls_server_name = login.server_name

@@ -1,7 +1,6 @@
 """The fields of built-in kinds, by the Kubernetes client's models. The provider drops any other without a word."""
 
 import functools
-import importlib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -47,5 +46,7 @@ def _unknown_in(value: Any, type_name: str, path: str) -> Iterator[UnknownField]
 def _field_types(type_name: str) -> dict[str, str]:
     """Empty for what is no model, such as a free-form object or a kind that the client does not know."""
     # On use, since a program without manifests need not wait for it.
-    model: Any = getattr(importlib.import_module("kubernetes.client.models"), type_name, None)
+    from kubernetes.client import models
+
+    model: Any = getattr(models, type_name, None)
     return {name: model.openapi_types[key] for key, name in getattr(model, "attribute_map", {}).items()}

@@ -1,4 +1,4 @@
-"""Where an API server is and how to sign in to it, from a gate's stored `access`."""
+"""Where an API server is and how to authenticate to it."""
 
 import base64
 import binascii
@@ -6,15 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import yaml
-from kubernetes.config.config_exception import ConfigException
-from kubernetes.config.exec_provider import ExecProvider
-from kubernetes.config.kube_config import ConfigNode
 
 from firstup.kube.faults import ApiFault
-from firstup.optional import load
 
 _RENEW_EARLY = timedelta(minutes=1)
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
@@ -42,11 +38,10 @@ class Login:
     proxy: str | None = None
 
 
-def login_for(access: Mapping[str, Any]) -> Login:
-    if "eks" in access:
-        return cast(Login, load("firstup.aws.eks_api:login")(access["eks"]))
+def kubeconfig_login(text: str, context: str | None = None) -> Login:
+    """The client's own loader would drop a failed command's error, and leave keys in files until the process ends."""
     try:
-        return _from_kubeconfig(access.get("kubeconfig") or "", access.get("context"))
+        return _from_kubeconfig(text, context)
     except _MALFORMED:
         # The parsers' own messages quote the text, which is secret.
         raise ApiFault("kubeconfig", "it is not a well-formed kubeconfig") from None
@@ -129,6 +124,10 @@ def _read(path: str | None) -> str | None:
 
 
 def _command(settings: Mapping[str, Any]) -> Callable[[], Credentials]:
+    from kubernetes.config.config_exception import ConfigException
+    from kubernetes.config.exec_provider import ExecProvider
+    from kubernetes.config.kube_config import ConfigNode
+
     def run() -> Credentials:
         try:
             status = ExecProvider(ConfigNode("exec", settings), None).run()  # type: ignore[no-untyped-call]

@@ -1,9 +1,7 @@
-"""Naming and ordering plain Kubernetes objects."""
+"""Naming, ordering and reading plain Kubernetes objects."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-Object = Mapping[str, Any]
 
 ADMISSION_API = "/apis/admissionregistration.k8s.io/v1"
 WORKLOAD_KINDS = ("Deployment", "DaemonSet", "StatefulSet")
@@ -16,6 +14,11 @@ _BUILT_IN_GROUPS = {"", "apps", "autoscaling", "batch", "policy"} | {
         *("flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling", "storage"),
     )
 }
+HELM_RELEASE = ("helm.sh", "Release")
+"""The group and kind by which a `Ref` names a Helm release."""
+
+
+Object = Mapping[str, Any]
 
 
 class Ref(NamedTuple):
@@ -71,10 +74,6 @@ class Address(NamedTuple):
         return f"kubernetes:{self.ref.group or 'core'}/{self.version}:{self.ref.kind}"
 
 
-HELM_RELEASE = ("helm.sh", "Release")
-"""The group and kind by which a `Ref` names a Helm release."""
-
-
 def group_of(item: Object) -> str:
     return str(item["apiVersion"]).rpartition("/")[0]
 
@@ -93,3 +92,26 @@ def with_integers(value: Any) -> Any:
     if isinstance(value, list):
         return [with_integers(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def condition(item: Object, kind: str) -> Object:
+    """The condition of that type, or an empty mapping."""
+    conditions = (item.get("status") or {}).get("conditions") or []
+    return next((found for found in conditions if found.get("type") == kind), {})
+
+
+def is_true(item: Object, kind: str) -> bool:
+    return condition(item, kind).get("status") == "True"
+
+
+def is_leaving(item: Object) -> bool:
+    return bool(item["metadata"].get("deletionTimestamp"))
+
+
+def absence(title: str, item: Object | None) -> str:
+    """What is seen of an object that is missing or leaving."""
+    return f"{title} {'does not exist' if item is None else 'is being deleted'}"
+
+
+def unseen_change(title: str) -> str:
+    return f"{title} has a change that its controller has not seen yet"

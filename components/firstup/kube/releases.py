@@ -6,14 +6,11 @@ import gzip
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import yaml
 
+from firstup.kube.client import Json, KubeClient
 from firstup.kube.objects import Ref
-
-if TYPE_CHECKING:
-    from firstup.kube.client import Json, KubeClient
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,7 +22,7 @@ class History:
     is_deployed: bool
     version: str | None
     description: str | None
-    values: "Json"
+    values: Json
     manifest: str
 
     @property
@@ -36,7 +33,7 @@ class History:
         return objects_in(self.manifest, self.namespace)
 
 
-def history(client: "KubeClient", release: Ref) -> History:
+def history(client: KubeClient, release: Ref) -> History:
     revisions = _revisions(client, release)
     newest = _newest(revisions)
     return History(
@@ -50,7 +47,7 @@ def history(client: "KubeClient", release: Ref) -> History:
     )
 
 
-def statuses(client: "KubeClient", release: Ref) -> set[str]:
+def statuses(client: KubeClient, release: Ref) -> set[str]:
     """Of all its revisions; none if Helm does not know it."""
     return {revision["metadata"]["labels"]["status"] for revision in _revisions(client, release)}
 
@@ -59,17 +56,17 @@ def was_deployed(seen: Collection[str]) -> bool:
     return "deployed" in seen or "superseded" in seen
 
 
-def has_values(client: "KubeClient", release: Ref) -> bool:
+def has_values(client: KubeClient, release: Ref) -> bool:
     return bool(_newest(_revisions(client, release)).get("config"))
 
 
-def deployed_manifest(client: "KubeClient", release: Ref) -> str | None:
+def deployed_manifest(client: KubeClient, release: Ref) -> str | None:
     """What Helm rendered for the revision that runs, without its hooks."""
     newest = _newest(_revisions(client, release, "status=deployed"))
     return newest.get("manifest", "") if newest else None
 
 
-def running_hooks(client: "KubeClient", release: Ref) -> list[Ref]:
+def running_hooks(client: KubeClient, release: Ref) -> list[Ref]:
     """Those that an install or an upgrade is waiting for."""
     pending = _newest(_revisions(client, release, "status in (pending-install,pending-upgrade)"))
     running = [hook for hook in pending.get("hooks") or () if (hook.get("last_run") or {}).get("phase") == "Running"]
@@ -89,13 +86,13 @@ def objects_in(manifest: str, namespace: str) -> list[Ref]:
     return [ref._replace(namespace=namespace) if ref.namespace in ("null", "~") else ref for ref in refs]
 
 
-def _newest(revisions: list["Json"]) -> "Json":
+def _newest(revisions: list[Json]) -> Json:
     if not revisions:
         return {}
     newest = max(revisions, key=lambda one: int(one["metadata"]["labels"]["version"]))
     return dict(json.loads(gzip.decompress(base64.b64decode(base64.b64decode(newest["data"]["release"])))))
 
 
-def _revisions(client: "KubeClient", release: Ref, *terms: str) -> list["Json"]:
+def _revisions(client: KubeClient, release: Ref, *terms: str) -> list[Json]:
     selector = ",".join(["owner=helm", f"name={release.name}", *terms])
     return list(client.items(f"/api/v1/namespaces/{release.namespace}/secrets", labelSelector=selector))

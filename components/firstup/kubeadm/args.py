@@ -6,17 +6,17 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from firstup.addons.catalog import Offer
-from firstup.addons.placement import Compute
-from firstup.addons.recipe import Recipe
+from firstup._support.merge import dig
+from firstup.addons.catalog import AddonSupport
+from firstup.addons.placement import NodeSource
+from firstup.addons.resolved import ResolvedAddon
 from firstup.clusters.allow_list import AllowListArgs
-from firstup.clusters.args import MOST_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
+from firstup.clusters.args import MAX_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
 from firstup.dns.args import DnsZoneArgs
 from firstup.dns.names import is_within
 from firstup.dns.values import HostName
 from firstup.kube.images import Image
 from firstup.kubeadm import built_in
-from firstup.kubeadm.config import dig
 from firstup.kubeadm.host_args import Ec2Args, KubeadmPoolArgs, ShortName
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.ranges import Path, require_apart
@@ -25,7 +25,7 @@ from firstup.ssh.args import SshArgs
 
 CONTROLLERS = "controllers"
 _NODE_PREFIX = 24
-_MOST_NODES = 500
+_MAX_NODES = 500
 _OWN_KEYS = {
     ("kubernetesVersion",): "version",
     ("controlPlaneEndpoint",): "endpoint.name",
@@ -123,7 +123,7 @@ class KubeadmClusterArgs(ClusterArgs):
     controllers: Annotated[KubeadmPoolArgs, AfterValidator(_keeps_a_quorum)] = Field(default_factory=KubeadmPoolArgs)
     """An odd number of them."""
     node_pools: Annotated[
-        dict[ShortName, KubeadmPoolArgs], Field(max_length=MOST_POOLS), AfterValidator(_names_are_free)
+        dict[ShortName, KubeadmPoolArgs], Field(max_length=MAX_POOLS), AfterValidator(_names_are_free)
     ] = Field(default_factory=dict)
     """Workers. With none, the controllers run the workloads. A cluster takes at most 500 hosts in all."""
     endpoint: KubeadmEndpointArgs = Field(default_factory=KubeadmEndpointArgs)
@@ -164,12 +164,12 @@ class KubeadmClusterArgs(ClusterArgs):
             return [taint.as_kubernetes() for taint in stated]
         return [built_in.CONTROLLER_TAINT] if pool == CONTROLLERS and any(map(self.host_names, self.node_pools)) else []
 
-    def offer(self) -> Offer:
-        return built_in.OFFER
+    def addon_support(self) -> AddonSupport:
+        return built_in.ADDON_SUPPORT
 
-    def computes(self) -> Sequence[Compute]:
+    def node_sources(self) -> Sequence[NodeSource]:
         return [
-            Compute(name, self.taints(name), known(pool.labels), is_empty=not self.host_names(name))
+            NodeSource(name, self.taints(name), known(pool.labels), is_empty=not self.host_names(name))
             for name, pool in self.pools.items()
         ]
 
@@ -202,8 +202,8 @@ class KubeadmClusterArgs(ClusterArgs):
         ranges: dict[Path, Any] = {("pod_cidr",): self.pod_cidr, ("service_cidr",): self.service_cidr}
         if self.is_on_ec2 and not self.ec2.network.is_existing:
             ranges = {("ec2", "network", "cidr"): self.ec2.network.cidr, **ranges}
-        if (count := sum(len(self.host_names(pool)) for pool in self.pools)) > _MOST_NODES:
-            raise Invalid(f"gives {count} hosts, and a cluster takes at most {_MOST_NODES}. Remove some.", "node_pools")
+        if (count := sum(len(self.host_names(pool)) for pool in self.pools)) > _MAX_NODES:
+            raise Invalid(f"gives {count} hosts, and a cluster takes at most {_MAX_NODES}. Remove some.", "node_pools")
         names: set[str] = set()
         for path, name, address in self._hosts():
             if name in names:
@@ -226,25 +226,25 @@ class KubeadmClusterArgs(ClusterArgs):
 
     @model_validator(mode="after")
     def _addons_can_be_installed(self) -> Self:
-        for step in self.plan():
-            recipe = step.recipe
+        for planned in self.plan():
+            addon = planned.addon
             try:
-                if recipe.owner != "external":
-                    _check_addon(recipe, self.endpoint.reachable)
+                if addon.owner != "external":
+                    _check_addon(addon, self.endpoint.reachable)
             except Invalid as error:
-                raise error.under("addons", recipe.name) from None
+                raise error.under("addons", addon.name) from None
         return self
 
 
-def _check_addon(recipe: Recipe, is_reachable: bool) -> None:
-    if recipe.form != "managed":
+def _check_addon(addon: ResolvedAddon, is_reachable: bool) -> None:
+    if addon.form != "managed":
         if not is_reachable:
             raise Invalid(NEEDS_THE_API)
         return
-    if recipe.name not in built_in.KNOWN:
+    if addon.name not in built_in.CATALOG:
         raise Invalid("unknown add-on. Give a `chart` or `manifests`.")
-    if recipe.args.version is not None:
+    if addon.args.version is not None:
         raise Invalid("does not apply to a built-in add-on. Set `image`.", "version")
-    allowed = built_in.VALUES[recipe.name]
-    for key in (known(recipe.args.values) or {}).keys() - set(allowed):
-        raise Invalid(f"unknown key. {recipe.name} takes: {', '.join(allowed) or 'none'}.", "values", key)
+    allowed = built_in.VALUES[addon.name]
+    for key in (known(addon.args.values) or {}).keys() - set(allowed):
+        raise Invalid(f"unknown key. {addon.name} takes: {', '.join(allowed) or 'none'}.", "values", key)

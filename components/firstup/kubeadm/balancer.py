@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
+from firstup.aws.gates.load_balancer import LoadBalancerGate
+from firstup.aws.gates.target_health import TargetHealthCheck
 from firstup.aws.identity import identity_of
-from firstup.aws.load_balancer_gate import LoadBalancerGate
 from firstup.aws.names import auto_nameable
 from firstup.aws.network import AwsNetwork
-from firstup.dns.gate import NameGate, Origin
-from firstup.edges import child_of
-from firstup.gates.guard import Guard
+from firstup.dns.gates.name import NameGate, Origin
+from firstup.gates.guard import DataLossGuard
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import KubeadmClusterArgs
 from firstup.kubeadm.config import API_PORT
@@ -27,7 +28,7 @@ class ApiBalancer:
         network: AwsNetwork,
         group: aws.ec2.SecurityGroup,
         controllers: Mapping[str, aws.ec2.Instance],
-        guard: Guard,
+        guard: DataLossGuard,
         parent: pulumi.Resource,
     ) -> None:
         self._name, self._parent, self._timeout = name, parent, args.gate_timeout
@@ -95,7 +96,7 @@ class ApiBalancer:
         """No target is healthy before `kubeadm init`, so this can only come after it."""
         return Gate(
             f"{self._name}-target-health",
-            kind="target-health",
+            kind=TargetHealthCheck,
             condition={"arn": self._targets.arn},
             access={"aws": identity_of(self._targets)},
             timeout=self._timeout,

@@ -5,10 +5,16 @@ from typing import Any
 
 import pulumi
 
-from firstup.addons.recipe import Recipe
-from firstup.edges import Resources, child_of
+from firstup._pulumi.edges import Resources, child_of
+from firstup.addons.resolved import ResolvedAddon
+from firstup.gates.base import GateKind
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
+from firstup.kubeadm.gates.addon import AddonObjectsCleanup, AddonOnceStep, AddonStep
+from firstup.kubeadm.gates.claim import ClaimStep
+from firstup.kubeadm.gates.login import LoginStep
+from firstup.kubeadm.gates.node import NodeStep
+from firstup.kubeadm.gates.quorum import QuorumGuard
 from firstup.kubeadm.machines import Machines
 from firstup.kubeadm.settings import settings_of
 
@@ -52,7 +58,7 @@ class Bootstrap:
         }
         pool = self.pools[self._nodes[key]["pool"]]
         opts = child_of(pool, *wait_for)
-        self._claims[key] = gate = self._on_a_host(f"{self._name}-{key}-claim", "kubeadm-claim", condition, opts)
+        self._claims[key] = gate = self._on_a_host(f"{self._name}-{key}-claim", ClaimStep, condition, opts)
         return gate
 
     def node(self, pool: str, key: str, wait_for: Resources) -> Gate:
@@ -68,40 +74,40 @@ class Bootstrap:
         edges = [self._claims[key], *wait_for]
         # Its delete waits for disruption budgets, which a cluster that goes as a whole need not honour.
         opts = pulumi.ResourceOptions(parent=self.pools[pool], depends_on=edges, deleted_with=self.quorum)
-        gate = self._on_a_host(f"{self._name}-{key}-node", "kubeadm-node", condition, opts)
+        gate = self._on_a_host(f"{self._name}-{key}-node", NodeStep, condition, opts)
         self.pools[pool].nodes[key] = gate
         return gate
 
-    def addon_objects(self, recipe: Recipe, wait_for: Resources) -> None:
+    def addon_objects(self, addon: ResolvedAddon, wait_for: Resources) -> None:
         """Its delete removes a built-in add-on. It stays through a hand-over, which so deletes nothing."""
         condition = {
             "cluster": self._host,
             "stack": self._stack,
-            "addon": recipe.name,
+            "addon": addon.name,
             "settings": {**self._settings(), "patches": {}},
         }
         opts = pulumi.ResourceOptions(
             parent=self._parent,
             depends_on=list(wait_for),
             deleted_with=self.quorum,
-            retain_on_delete=recipe.owner != "firstup" or None,
+            retain_on_delete=addon.owner != "firstup" or None,
             # The other way round, `--replace` would end with the add-on gone.
             delete_before_replace=True,
         )
-        name = f"{self._name}-{recipe.name}-objects"
-        self._objects[recipe.name] = self._on_a_controller(name, "kubeadm-addon-objects", condition, opts)
+        name = f"{self._name}-{addon.name}-objects"
+        self._objects[addon.name] = self._on_a_controller(name, AddonObjectsCleanup, condition, opts)
 
-    def addon(self, name: str, recipe: Recipe, opts: pulumi.ResourceOptions, *, once: bool) -> Gate:
-        objects = self._objects.get(recipe.name)
+    def addon(self, name: str, addon: ResolvedAddon, opts: pulumi.ResourceOptions, *, once: bool) -> Gate:
+        objects = self._objects.get(addon.name)
         condition = {
             "cluster": self._host,
             "stack": self._stack,
-            "addon": recipe.name,
-            "values": recipe.values(),
+            "addon": addon.name,
+            "values": addon.values(),
             "settings": self._settings(for_addons=True),
             "objects": objects and _remembered(objects, "id"),
         }
-        return self._on_a_controller(name, "kubeadm-addon-once" if once else "kubeadm-addon", condition, opts)
+        return self._on_a_controller(name, AddonOnceStep if once else AddonStep, condition, opts)
 
     def kubeconfig(self, wait_for: Resources) -> pulumi.Output[str]:
         """Fetched again with each version, since an upgrade renews its certificate."""
@@ -112,7 +118,7 @@ class Bootstrap:
         opts = pulumi.ResourceOptions(
             parent=self._parent, depends_on=list(wait_for), additional_secret_outputs=["found"]
         )
-        gate = self._on_a_controller(f"{self._name}-kubeconfig", "kubeadm-login", condition, opts)
+        gate = self._on_a_controller(f"{self._name}-kubeconfig", LoginStep, condition, opts)
         return pulumi.Output.secret(gate.found["kubeconfig"])
 
     def _quorum_gate(self) -> Gate:
@@ -123,8 +129,9 @@ class Bootstrap:
             "version": self._args.version,
             "stack": {"name": f"{pulumi.get_project()}/{pulumi.get_stack()}"},
             "settings": self._settings(),
+            "notes": {"hosts": list(self._nodes)},
         }
-        return Gate(f"{self._name}-quorum", kind="kubeadm-quorum", condition=condition, opts=child_of(self._parent))
+        return Gate(f"{self._name}-quorum", kind=QuorumGuard, condition=condition, opts=child_of(self._parent))
 
     def _about(self, key: str) -> dict[str, Any]:
         return {
@@ -135,7 +142,9 @@ class Bootstrap:
             "drainSeconds": self._args.drain_timeout.total_seconds(),
         }
 
-    def _on_a_host(self, name: str, kind: str, condition: dict[str, Any], opts: pulumi.ResourceOptions) -> Gate:
+    def _on_a_host(
+        self, name: str, kind: type[GateKind], condition: dict[str, Any], opts: pulumi.ResourceOptions
+    ) -> Gate:
         # A removal must outlast its drain, however short the gates' deadline is.
         timeout = max(self._args.gate_timeout or _NODE_TIMEOUT, self._args.drain_timeout + _REMOVAL_BESIDE_DRAIN)
         access = self._machines.login.access
@@ -143,7 +152,9 @@ class Bootstrap:
             name, kind=kind, condition=condition, access=access, timeout=min(timeout, timedelta(hours=24)), opts=opts
         )
 
-    def _on_a_controller(self, name: str, kind: str, condition: dict[str, Any], opts: pulumi.ResourceOptions) -> Gate:
+    def _on_a_controller(
+        self, name: str, kind: type[GateKind], condition: dict[str, Any], opts: pulumi.ResourceOptions
+    ) -> Gate:
         return Gate(
             name,
             kind=kind,

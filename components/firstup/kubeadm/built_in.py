@@ -8,26 +8,26 @@ from typing import Any
 
 import yaml
 
-from firstup.addons.catalog import ROLES_ONLY, Data, Known, Offer
+from firstup.addons.catalog import ROLES_ONLY, AddonSupport, CatalogEntry, Data
 from firstup.addons.manifests import pod_template, workloads_in
 from firstup.kube.objects import Object
 
 FLANNEL = "flannel"
 CONTROLLER_TAINT = {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
 
-_COREDNS = Known(
+_COREDNS = CatalogEntry(
     provides="dns",
     ready=({"deployment": "coredns"},),
     tolerations=({"key": "CriticalAddonsOnly", "operator": "Exists"}, CONTROLLER_TAINT),
     serves_teardown=True,
 )
-_FLANNEL = Known(
+_FLANNEL = CatalogEntry(
     phase="before-nodes", provides="cni", namespace="kube-flannel", ready=({"daemon_set": "kube-flannel-ds"},)
 )
-KNOWN = {"kube-proxy": ROLES_ONLY["kube-proxy"], FLANNEL: _FLANNEL, "coredns": _COREDNS}
+CATALOG = {"kube-proxy": ROLES_ONLY["kube-proxy"], FLANNEL: _FLANNEL, "coredns": _COREDNS}
 VALUES = {"kube-proxy": (), FLANNEL: ("cni_image",), "coredns": ("corefile", "replicas")}
 """The keys that each takes under `values`."""
-OFFER = Offer(defaults=tuple(KNOWN), managed=KNOWN, nodes_need_cni=True, managed_take_images=True)
+ADDON_SUPPORT = AddonSupport(defaults=tuple(CATALOG), managed=CATALOG, nodes_need_cni=True, managed_take_images=True)
 
 
 def flannel(settings: Data, values: Data) -> list[Any]:

@@ -5,20 +5,21 @@ from typing import Any
 
 import pulumi
 
-from firstup.access import ClusterAccess
+from firstup._pulumi.edges import child_of
+from firstup._pulumi.secret_tags import guarding_tags
 from firstup.clusters.base import Cluster
-from firstup.edges import child_of
-from firstup.gates.kubernetes import ApiGate, NodesGate
+from firstup.gates.access import ClusterAccess
+from firstup.gates.api import ApiGate
+from firstup.gates.nodes import NodesGate
 from firstup.gates.version import kubernetes_version_gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.bootstrap import Bootstrap, KubeadmNodePool
-from firstup.kubeadm.built_in import KNOWN
+from firstup.kubeadm.built_in import CATALOG
 from firstup.kubeadm.config import API_PORT, POOL_LABEL
+from firstup.kubeadm.context import KubeadmContext
+from firstup.kubeadm.ec2 import ec2_machines
 from firstup.kubeadm.endpoint import Endpoint
 from firstup.kubeadm.machines import Machines, existing_machines
-from firstup.kubeadm.site import KubeadmSite
-from firstup.optional import load
-from firstup.secret_tags import guarding_tags
 from firstup.spec import parse
 
 
@@ -41,10 +42,10 @@ class KubeadmCluster(Cluster):
         **fields: Any,
     ) -> None:
         self._args = args = parse(KubeadmClusterArgs, args, fields, where=name)
-        source = load("firstup.kubeadm.ec2:ec2_machines") if args.is_on_ec2 else existing_machines
+        source = ec2_machines if args.is_on_ec2 else existing_machines
         super().__init__("firstup:kubeadm:Cluster", name, None, guarding_tags(opts))
 
-        machines: Machines = source(name, args, self)
+        machines = source(name, args, self)
         endpoint = Endpoint(name, args, machines, self)
         self._bootstrap = bootstrap = Bootstrap(name, args, machines, endpoint.host, self)
         self.controllers = bootstrap.pools[CONTROLLERS]
@@ -54,9 +55,9 @@ class KubeadmCluster(Cluster):
         serving = self._form(name, machines, endpoint)
         kubeconfig = bootstrap.kubeconfig(serving)
         url = pulumi.Output.concat("https://", endpoint.host, f":{API_PORT}")
-        site = self._site(name, kubeconfig, url, endpoint)
-        before_nodes = self._start_addons(site, args)
-        pools = {key: self._await_nodes(key, site, before_nodes) for key in args.pools}
+        context = self._context(name, kubeconfig, url, endpoint)
+        before_nodes = self._start_addons(context, args)
+        pools = {key: self._await_nodes(key, context, before_nodes) for key in args.pools}
         self._finish(
             pools,
             kubeconfig=kubeconfig,
@@ -78,13 +79,17 @@ class KubeadmCluster(Cluster):
         last = bootstrap.node(CONTROLLERS, first, [*claimed, *endpoint.served])
         machines.guard.arm(self, [bootstrap.quorum], after=[last])
         serving = machines.await_traffic(last)
-        built_in = [step.recipe for step in args.plan() if step.recipe.form == "managed" and step.recipe.name in KNOWN]
-        for recipe in built_in:
-            bootstrap.addon_objects(recipe, claimed)
+        built_in = [
+            planned.addon
+            for planned in args.plan()
+            if planned.addon.form == "managed" and planned.addon.name in CATALOG
+        ]
+        for addon in built_in:
+            bootstrap.addon_objects(addon, claimed)
         network = [
-            bootstrap.addon(f"{name}-{recipe.name}-first", recipe, child_of(self, *serving), once=True)
-            for recipe in built_in
-            if recipe.phase == "before-nodes" and recipe.owner != "external"
+            bootstrap.addon(f"{name}-{addon.name}-first", addon, child_of(self, *serving), once=True)
+            for addon in built_in
+            if addon.phase == "before-nodes" and addon.owner != "external"
         ]
         for key in others:
             # etcd takes one new member at a time.
@@ -97,45 +102,44 @@ class KubeadmCluster(Cluster):
         machines.refuse_skipped_edits([node for pool in bootstrap.pools.values() for node in pool.nodes.values()])
         return serving
 
-    def _site(
+    def _context(
         self, name: str, kubeconfig: pulumi.Output[str], url: pulumi.Output[str], endpoint: Endpoint
-    ) -> KubeadmSite:
+    ) -> KubeadmContext:
         args, control_plane = self._args, list(self.controllers.nodes.values())
-        site = KubeadmSite(
+        access, api_gate = ClusterAccess.from_kubeconfig(kubeconfig), None
+        # Each of them rolls a built-in add-on.
+        triggers = [args.version, args.image_repository, args.patches.kube_proxy]
+        if args.endpoint.reachable:
+            # The name may lead to any controller, and a provider tests its connection only once.
+            opts = child_of(self, endpoint.resolver_gate(control_plane[0]), *control_plane)
+            api_gate = ApiGate(f"{name}-api", cluster=access, timeout=args.gate_timeout, triggers=triggers, opts=opts)
+        return KubeadmContext(
             name=name,
             parent=self,
-            access=ClusterAccess.from_kubeconfig(kubeconfig),
+            access=access.after([api_gate]) if api_gate else access,
+            api_gate=api_gate,
             kubeconfig=kubeconfig,
             identifier=url,
-            offer=args.offer(),
-            # Each of them rolls a built-in add-on.
-            triggers=[args.version, args.image_repository, args.patches.kube_proxy],
+            addon_support=args.addon_support(),
+            triggers=triggers,
             gate_timeout=args.gate_timeout,
             is_reachable=args.endpoint.reachable,
             bootstrap=self._bootstrap,
             control_plane=control_plane,
         )
-        if site.is_reachable:
-            # The name may lead to any controller, and a provider tests its connection only once.
-            opts = child_of(self, endpoint.resolver_gate(control_plane[0]), *control_plane)
-            site.api_gate = ApiGate(
-                f"{name}-api", cluster=site.access, timeout=args.gate_timeout, triggers=site.triggers, opts=opts
-            )
-            site.access = site.access.after([site.api_gate])
-        return site
 
-    def _await_nodes(self, key: str, site: KubeadmSite, cni: Sequence[pulumi.Resource]) -> list[pulumi.Resource]:
+    def _await_nodes(self, key: str, context: KubeadmContext, cni: Sequence[pulumi.Resource]) -> list[pulumi.Resource]:
         pool = self._bootstrap.pools[key]
         joined: list[pulumi.Resource] = [*pool.nodes.values()]
-        if not (site.is_reachable and joined):
+        if not (context.is_reachable and joined):
             return joined
         gate = NodesGate(
             f"{pool.pulumi_resource_name}-nodes",
-            cluster=site.access,
+            cluster=context.access,
             count=len(joined),
             labels={POOL_LABEL: key},
-            timeout=site.gate_timeout,
-            triggers=[*site.triggers, *(self.addresses[host] for host in pool.nodes)],
+            timeout=context.gate_timeout,
+            triggers=[*context.triggers, *(self.addresses[host] for host in pool.nodes)],
             # Nodes join without a CNI, but never turn Ready.
             opts=child_of(pool, *joined, *cni),
         )

@@ -7,10 +7,8 @@ from typing import Any
 
 import yaml
 
-from firstup.addons.values import merged
+from firstup._support.merge import dig, merged
 from firstup.kube.objects import with_integers
-
-Data = Mapping[str, Any]
 
 API_PORT = 6443
 HOST_LABEL = "firstup/host"
@@ -19,6 +17,9 @@ PATCHES_FOLDER = "/var/lib/firstup/patches"
 TOKEN_LIFE = "15m"
 STATIC_PODS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 _KUBEADM = "kubeadm.k8s.io/v1beta4"
+
+
+Data = Mapping[str, Any]
 
 
 def init_config(settings: Data, node: Data, *, with_addons: bool = False) -> str:
@@ -95,13 +96,6 @@ def digests(settings: Data, node: Data, entry: str) -> dict[str, str]:
 
 def as_line(digests: Mapping[str, str]) -> str:
     return " ".join(f"{part}={digest}" for part, digest in digests.items())
-
-
-def dig(found: Any, path: str) -> Any:
-    """What is at a dotted path, or None."""
-    for step in path.split("."):
-        found = found.get(step) if isinstance(found, Mapping) else None
-    return found
 
 
 def pod_patches(settings: Data) -> dict[str, str]:

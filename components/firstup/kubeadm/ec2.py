@@ -7,8 +7,8 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import child_of
 from firstup.aws.network import AwsNetwork
-from firstup.edges import child_of
 from firstup.errors import ConfigError
 from firstup.gates.guard import Fixed
 from firstup.gates.resource import Gate
@@ -16,6 +16,7 @@ from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.balancer import ApiBalancer
 from firstup.kubeadm.firewall import Firewall
 from firstup.kubeadm.fixed_keys import guard_of
+from firstup.kubeadm.gates.instances import InstancesGuard
 from firstup.kubeadm.machines import Machine, Machines
 from firstup.kubeadm.user_data import user_data
 from firstup.spec import Invalid
@@ -182,7 +183,7 @@ class _Launcher:
         name = f"{self._name}-instances"
         condition = {"gate": name, "instances": self._launched}
         # After the nodes, so that a replacement which fails there still counts as under way in the next run.
-        return Gate(name, kind="kubeadm-instances", condition=condition, opts=child_of(self._parent, *nodes))
+        return Gate(name, kind=InstancesGuard, condition=condition, opts=child_of(self._parent, *nodes))
 
     def _record(
         self,

@@ -4,9 +4,9 @@ import functools
 
 import pulumi
 
-from firstup.dns.gate import NameGate, Origin
+from firstup._pulumi.edges import child_of
+from firstup.dns.gates.name import NameGate, Origin
 from firstup.dns.records import DnsRecords
-from firstup.edges import child_of
 from firstup.kubeadm.args import KubeadmClusterArgs
 from firstup.kubeadm.machines import Machines
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import pulumi
 
-from firstup.gates.guard import ANY, Fixed, Guard
-from firstup.gates.status.guard import REPLACES_CLUSTER, Edit, edits
+from firstup._support.merge import dig
+from firstup.gates.edits import REPLACES_CLUSTER, Edit, edits
+from firstup.gates.guard import ANY, DataLossGuard, Fixed
 from firstup.kubeadm.args import KubeadmClusterArgs
-from firstup.kubeadm.config import Data, dig
+from firstup.kubeadm.config import Data
 from firstup.kubeadm.settings import settings_of
 
 _AT_CREATION = "kubeadm reads it only when it makes the cluster. Undo the edit, or make a new cluster."
@@ -33,7 +34,7 @@ def guard_of(
     parent: pulumi.Resource,
     more: Mapping[str, Fixed],
     loss: str = REPLACES_CLUSTER,
-) -> Guard:
+) -> DataLossGuard:
     """`more` are the keys that the source of hosts adds."""
     settings = settings_of(name, args, args.endpoint.name)
 
@@ -44,7 +45,7 @@ def guard_of(
         return pulumi.Output.from_input(patch).apply(lambda known: _value({"patches": {name: known}}, path))
 
     keys = {path: Fixed(value(path), ignores=dict.fromkeys(ANY, why)) for path, why in _WHY.items()}
-    return Guard(name, parent, {**keys, **more}, loss=loss)
+    return DataLossGuard(name, parent, {**keys, **more}, loss=loss)
 
 
 def refusal(old: Data, new: Data) -> str | None:

@@ -10,11 +10,11 @@ from firstup.aws.values import InstanceType, SecurityGroupIds, Tags
 from firstup.clusters.allow_list import AllowListArgs
 from firstup.spec import Args, Input, Invalid, Switch
 from firstup.spec.scheduling import Labels, TaintArgs
-from firstup.spec.spelling import squeezed
+from firstup.spec.spelling import normalized_key
 from firstup.spec.values import AnyCase, Cidr, Count, Positive, Word, matching
 from firstup.ssh.args import HostKey, Port
 
-_MOST_HOSTS = 250
+_MAX_HOSTS = 250
 
 
 def _ipv4(text: str) -> str:
@@ -29,7 +29,7 @@ def _ipv4(text: str) -> str:
 
 def _address_of(host: Any) -> Any:
     if isinstance(host, dict):
-        host = next((value for key, value in host.items() if squeezed(str(key)) == "address"), None)
+        host = next((value for key, value in host.items() if normalized_key(str(key)) == "address"), None)
     return host.strip() if isinstance(host, str) else host
 
 
@@ -73,7 +73,7 @@ class HostArgs(Args):
 
 Hosts = Annotated[
     dict[ShortName, HostArgs],
-    Field(max_length=_MOST_HOSTS),
+    Field(max_length=_MAX_HOSTS),
     BeforeValidator(_named, json_schema_input_type=dict[str, HostArgs] | list[HostArgs]),
 ]
 
@@ -81,7 +81,7 @@ Hosts = Annotated[
 class KubeadmPoolArgs(Args):
     """Hosts of one kind: `size` new instances, or the `hosts` that you have. Short form: the size."""
 
-    size: Annotated[Count, Field(le=_MOST_HOSTS)] | None = None
+    size: Annotated[Count, Field(le=_MAX_HOSTS)] | None = None
     """On EC2. By default 1 controller, and 2 workers."""
     instance_type: Input[InstanceType] = "m6i.large"
     """On EC2. A change is refused unless the run replaces an instance."""

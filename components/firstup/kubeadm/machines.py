@@ -6,7 +6,7 @@ from typing import Any
 
 import pulumi
 
-from firstup.gates.guard import Guard
+from firstup.gates.guard import DataLossGuard
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.fixed_keys import guard_of
 from firstup.ssh.login import Login
@@ -25,7 +25,7 @@ class Machine:
 class Machines:
     by_name: Mapping[str, Machine]
     login: Login
-    guard: Guard
+    guard: DataLossGuard
     record: Mapping[str, Any]
     """What the endpoint's name must lead to, as the fields of a DNS record."""
     own_name: pulumi.Output[str] | None = None

@@ -6,14 +6,15 @@ from typing import Any
 import pulumi
 import pulumiverse_scaleway as scw
 
+from firstup._pulumi.edges import child_of
 from firstup.dns.args import DnsZoneArgs
 from firstup.dns.backend import Backend, Entered, Record
-from firstup.dns.gate import Origin
+from firstup.dns.gates.name import Origin
 from firstup.dns.names import relative
 from firstup.dns.values import read_values, resolved_values
-from firstup.edges import child_of
 from firstup.gates.resource import Gate
-from firstup.gates.status.scaleway_values import OF_AN_OUTPUT
+from firstup.scaleway.gates.record import RecordStep
+from firstup.scaleway.gates.values import OF_AN_OUTPUT, ValuesGuard
 from firstup.scaleway.identity import identity_of
 
 
@@ -46,7 +47,7 @@ class ScalewayDns(Backend):
             for index, value in enumerate(read_values(args.type, args.values))
         }
         condition = {"values": sorted(data)}
-        writers = Gate(f"{name}-values", kind="scaleway-values", condition=condition, opts=child_of(self.parent))
+        writers = Gate(f"{name}-values", kind=ValuesGuard, condition=condition, opts=child_of(self.parent))
         # What a gate's check returns is known in a preview.
         direct = vars(writers)["condition"].apply(lambda checked: checked.get("direct", ()))
         made: dict[str, pulumi.Output[pulumi.Resource]] = {}
@@ -69,7 +70,7 @@ class ScalewayDns(Backend):
         entry = {"zone": self.args.zone, "name": self._relative(record), "type": record.args.type, "data": data}
         return Gate(
             name,
-            kind="scaleway-record",
+            kind=RecordStep,
             condition={"record": {**entry, "comment": f"firstup {name}"}, "ttl": record.args.ttl},
             access={"identity": identity_of(self.parent)},
             opts=child_of(self.parent),

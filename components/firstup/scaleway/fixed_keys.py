@@ -4,9 +4,9 @@ import os
 
 import pulumi
 
+from firstup._pulumi.provider_settings import settings_of
+from firstup.gates.edits import Move
 from firstup.gates.guard import Fixed
-from firstup.gates.status.guard import Move
-from firstup.provider_settings import settings_of
 from firstup.scaleway.network_args import ScalewayNetworkArgs
 
 NETWORK_LOSS = "replace the private network and the control plane on it, and lose all that is in the cluster"

@@ -6,7 +6,7 @@ from typing import Any
 
 import pulumi
 
-from firstup.provider_settings import settings_of
+from firstup._pulumi.provider_settings import settings_of
 
 _PACKAGE = "scaleway"
 # The provider takes its settings in either spelling.

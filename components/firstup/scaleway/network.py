@@ -6,8 +6,8 @@ from typing import Any
 import pulumi
 import pulumiverse_scaleway as scw
 
-from firstup.edges import child_of
-from firstup.gates.guard import Guard
+from firstup._pulumi.edges import child_of
+from firstup.gates.guard import DataLossGuard
 from firstup.scaleway.fixed_keys import NETWORK_LOSS, network_keys, place_keys
 from firstup.scaleway.identity import zone_in
 from firstup.scaleway.network_args import ScalewayGatewayArgs, ScalewayNetworkArgs
@@ -24,7 +24,7 @@ class ScalewayNetwork(pulumi.ComponentResource):
     egress: list[pulumi.Resource]
     gateway_address: pulumi.Output[str] | None
     """Where private nodes' traffic comes from, if this made a gateway."""
-    guard: Guard
+    guard: DataLossGuard
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class ScalewayNetwork(pulumi.ComponentResource):
         self.egress, self.gateway_address = [], None
         keys = {f"network.{key}" if in_cluster else key: fixed for key, fixed in network_keys(args).items()}
         keys |= place_keys(self, region, project_id) if args.private_network_id is None else {}
-        self.guard = Guard(name, self, keys, part="network", loss=NETWORK_LOSS)
+        self.guard = DataLossGuard(name, self, keys, part="network", loss=NETWORK_LOSS)
         if args.private_network_id is None:
             network = scw.network.PrivateNetwork(
                 name,

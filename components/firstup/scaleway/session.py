@@ -9,18 +9,19 @@ import yaml
 from scaleway_core.api import API, ScalewayException
 from scaleway_core.client import Client
 
-from firstup.gates.loop import Check, aside
-from firstup.gates.status import Status, Waiting
-from firstup.gates.status.scaleway import scaleway_error_status
-
-A = TypeVar("A", bound=API)
-T = TypeVar("T")
+from firstup._support.status import Failed, Status, Waiting, throttled_status
+from firstup._support.text import sentence
+from firstup.gates.loop import Poll, in_daemon_thread
 
 ERRORS = (ScalewayException, OSError, ValueError, yaml.YAMLError)
 PAGE = 100
-
 _CALL_SECONDS = 30
 _SETTINGS = {"secret_key": "secretKey", "api_url": "apiUrl"}
+
+
+A = TypeVar("A", bound=API)
+
+T = TypeVar("T")
 
 
 def connect(api: type[A], identity: Mapping[str, Any]) -> A:
@@ -50,10 +51,10 @@ def status_code(error: BaseException) -> int | None:
 
 def bounded(call: Callable[[], T]) -> T:
     """The SDK sets no timeout, and one hung connection must not use up a gate's deadline."""
-    return aside(call).result(_CALL_SECONDS)
+    return in_daemon_thread(call).result(_CALL_SECONDS)
 
 
-def calling(observe: Callable[[], Status]) -> Check:
+def calling(observe: Callable[[], Status]) -> Poll:
     """A check that runs `observe`, and judges a failed call."""
 
     def check() -> Status:
@@ -76,3 +77,19 @@ def _config_file() -> dict[str, Any]:
     file = Path(Client.get_default_config_file_path())
     found = yaml.safe_load(file.read_bytes()) if file.is_file() else None
     return found if isinstance(found, dict) else {}
+
+
+def scaleway_error_status(code: int, message: str, retry_after: float = 0) -> Status:
+    cause = sentence(f"HTTP {code}: {message}")
+    match code:
+        case 429:
+            return throttled_status("Scaleway", cause, retry_after)
+        case 401:
+            return Failed("Scaleway does not accept the API key", cause, "Use a key that has not expired.")
+        case 403:
+            return Failed("Scaleway denies the request", cause, "Give the API key that permission.")
+        case 404:
+            return Failed("Scaleway does not have it", cause, "If it was deleted by hand, run `pulumi refresh`.")
+        case _ if code < 500:
+            return Failed("the request to Scaleway is not valid", cause, "Correct the setting that it names.")
+    return Waiting("the Scaleway API gives no answer", cause, "See Scaleway's status page.", retry_after)

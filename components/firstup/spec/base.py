@@ -8,9 +8,9 @@ import pydantic
 
 from firstup.errors import ConfigError
 from firstup.spec.concealed import MaybeSecret, suspected, with_suspects_concealed
-from firstup.spec.limits import MOST_ITEMS, require_at_most, stated_limit
+from firstup.spec.limits import MAX_ITEMS, require_at_most, stated_limit
 from firstup.spec.messages import Invalid, UnknownKey, problems_of
-from firstup.spec.spelling import nearest, squeezed
+from firstup.spec.spelling import nearest, normalized_key
 
 __all__ = ["Args", "Invalid", "Switch", "nearest", "parse"]
 
@@ -50,11 +50,11 @@ class Args(pydantic.BaseModel, metaclass=_RaisesConfigError):
             given = suspected(cls.expand(given)) if isinstance(given, MaybeSecret) else cls.expand(given)
         if not isinstance(given, Mapping):
             return given
-        require_at_most(MOST_ITEMS, given)
+        require_at_most(MAX_ITEMS, given)
         keys = _keys(cls)
         fields: dict[str, Any] = {}
         for key, value in given.items():
-            name, most = keys.get(squeezed(str(key)), (None, 0))
+            name, most = keys.get(normalized_key(str(key)), (None, 0))
             if name is None:
                 fields[str(key)] = UnknownKey(nearest(str(key).lower(), cls.model_fields), tuple(cls.model_fields))
             elif name in fields:
@@ -101,4 +101,6 @@ def parse(
 def _keys(cls: type[Args]) -> dict[str, tuple[str, int]]:
     """By a squeezed key: its field, and the most items that it takes."""
     words = {name: name for name in cls.model_fields} | dict(cls.synonyms)
-    return {squeezed(word): (name, stated_limit(cls.model_fields[name]) or MOST_ITEMS) for word, name in words.items()}
+    return {
+        normalized_key(word): (name, stated_limit(cls.model_fields[name]) or MAX_ITEMS) for word, name in words.items()
+    }

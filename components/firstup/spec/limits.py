@@ -8,10 +8,10 @@ from pydantic.fields import FieldInfo
 
 from firstup.spec.messages import Invalid
 
-MOST_ITEMS = 1000
+MAX_ITEMS = 1000
 """Of a list or a mapping that states no lower limit."""
-MOST_VALUES = 200_000
-MOST_LEVELS = 64
+MAX_VALUES = 200_000
+MAX_LEVELS = 64
 LONGEST_TEXT = 4 * 2**20
 
 Path = tuple[str | int, ...]
@@ -38,10 +38,10 @@ def leaves(description: object) -> Iterator[tuple[Path, Any]]:
         if not isinstance(value, Mapping | list | tuple):
             yield path, value
             continue
-        if len(path) >= MOST_LEVELS:
-            raise Invalid(f"is nested more than {MOST_LEVELS} levels deep. Flatten it.", *path[:3])
-        if (seen := seen + len(value)) > MOST_VALUES:
-            raise Invalid(f"holds more than {MOST_VALUES:,} values. Move manifests to files, or split the stack.")
+        if len(path) >= MAX_LEVELS:
+            raise Invalid(f"is nested more than {MAX_LEVELS} levels deep. Flatten it.", *path[:3])
+        if (seen := seen + len(value)) > MAX_VALUES:
+            raise Invalid(f"holds more than {MAX_VALUES:,} values. Move manifests to files, or split the stack.")
         steps: Iterable[str | int] = map(str, value) if isinstance(value, Mapping) else range(len(value))
         items = value.values() if isinstance(value, Mapping) else value
         pending += reversed([((*path, step), item) for step, item in zip(steps, items, strict=True)])

@@ -9,17 +9,17 @@ import pydantic
 from pydantic_core import core_schema
 
 
-def squeezed(word: str) -> str:
+def normalized_key(word: str) -> str:
     """What all spellings of a word have in common."""
     return re.sub(r"[\s_-]", "", word).lower()
 
 
-def spelled(given: Any, choices: Iterable[str]) -> Any:
+def match_choice(given: Any, choices: Iterable[str]) -> Any:
     """The one of `choices` that `given` spells, or else `given`."""
     if not isinstance(given, str):
         return given
-    word = squeezed(given)
-    return next((choice for choice in choices if squeezed(choice) == word), given)
+    word = normalized_key(given)
+    return next((choice for choice in choices if normalized_key(choice) == word), given)
 
 
 def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
@@ -30,7 +30,9 @@ def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | N
 class _AnyCase:
     def __get_pydantic_core_schema__(self, source: Any, handler: pydantic.GetCoreSchemaHandler) -> Any:
         choices = get_args(source)
-        return core_schema.no_info_before_validator_function(lambda given: spelled(given, choices), handler(source))
+        return core_schema.no_info_before_validator_function(
+            lambda given: match_choice(given, choices), handler(source)
+        )
 
 
 AnyCase = _AnyCase()

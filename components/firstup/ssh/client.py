@@ -9,7 +9,7 @@ from typing import Any
 
 import paramiko
 
-from firstup.gates.status import Failed, Waiting
+from firstup._support.status import Failed, Waiting
 from firstup.ssh import keys
 
 Target = Mapping[str, Any]

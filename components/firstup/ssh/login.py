@@ -6,16 +6,18 @@ from typing import Any
 
 import pulumi
 
-from firstup.edges import child_of
+from firstup._pulumi.edges import child_of
 from firstup.errors import FirstupError
 from firstup.gates.resource import Gate
 from firstup.ssh.args import JumpHostArgs, SshArgs
+from firstup.ssh.gates.host import HostCheck
+from firstup.ssh.gates.key import KeyStep
 
 
 def new_private_key(name: str, parent: pulumi.Resource) -> pulumi.Output[str]:
     """Made once, and kept as a secret in the stack's state."""
     opts = pulumi.ResourceOptions(parent=parent, additional_secret_outputs=["found"])
-    gate = Gate(name, kind="ssh-key", condition={"cluster": name}, opts=opts)
+    gate = Gate(name, kind=KeyStep, condition={"cluster": name}, opts=opts)
     return pulumi.Output.secret(gate.found["privateKey"])
 
 
@@ -52,7 +54,7 @@ class Login:
         pinned_for = pulumi.Output.concat(machine, " ", target.get("hostKey") or "")
         gate = Gate(
             name,
-            kind="ssh-host",
+            kind=HostCheck,
             condition={"cluster": pinned_for, "target": target, "isJump": is_jump},
             access={"privateKey": self.access["jumpPrivateKey"]} if is_jump else self.access,
             timeout=self._timeout,

@@ -4,9 +4,9 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
+from firstup._support.text import inert
 from firstup.timeline.model import Step, Timeline
 from firstup.timeline.words import clock, kind, summary
-from firstup.untrusted import inert
 
 _TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _MOST_TICKS = 8

@@ -2,9 +2,9 @@
 
 from rich.cells import set_cell_size
 
+from firstup._support.text import inert
 from firstup.timeline.model import Step, Timeline
 from firstup.timeline.words import clock, kind, summary
-from firstup.untrusted import inert
 
 WORK, GATE = "\N{FULL BLOCK}", "\N{LIGHT SHADE}"
 _ROWS = 12

@@ -1,7 +1,7 @@
 """What both forms of a timeline say."""
 
+from firstup._support.text import inert
 from firstup.timeline.model import Step, Timeline
-from firstup.untrusted import inert
 
 
 def clock(seconds: int) -> str:

@@ -37,7 +37,7 @@ class Plan:
 
 def require_project(stack: str) -> None:
     """Refuses what would fail every run alike."""
-    from firstup.project import NAME, Project
+    from firstup._pulumi.project import NAME, Project
 
     if not re.fullmatch(NAME, stack):
         refuse("--stack takes a stack's bare name, such as dev, with no organization or project.")

@@ -5,13 +5,13 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
+from firstup._support.text import count
 from firstup.cli.rehearsal.plan import Plan
 from firstup.cli.rehearsal.trial import Trial
-from firstup.gates.status.words import count
 from firstup.timeline.words import clock
 
 _ROW = "{:>6}  {:<10}  {:<9}  {:<9}  {:>6}  {:>6}  {}"
-_MOST_LINES = 8
+_MAX_LINES = 8
 
 HEADING = _ROW.format("Seed", "Result", "Up", "Destroy", "Faults", "Time", "Hazards")
 
@@ -27,7 +27,7 @@ def row(trial: Trial) -> str:
 def account(plan: Plan, trial: Trial) -> str:
     """Why a run was bad."""
     lines = [f"hazard {hazard.name}: {hazard.subject}: {hazard.reason}" for hazard in trial.hazards]
-    lines += [line for error in trial.errors for line in list(filter(str.strip, error.splitlines()))[:_MOST_LINES]]
+    lines += [line for error in trial.errors for line in list(filter(str.strip, error.splitlines()))[:_MAX_LINES]]
     lines += [f"Records: {trial.records}", f"Replay: {plan.replay(trial.seed)}"]
     return f"Seed {trial.seed}:\n" + textwrap.indent("\n".join(lines), "  ")
 

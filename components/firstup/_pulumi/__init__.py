@@ -1,0 +1,1 @@
+"""Pulumi itself: edges, provider settings, project files, and every use of its private parts."""

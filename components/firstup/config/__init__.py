@@ -1,0 +1,1 @@
+"""From a stack's config to a cluster."""

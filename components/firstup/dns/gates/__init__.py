@@ -1,0 +1,1 @@
+"""The gates on DNS names and URLs."""

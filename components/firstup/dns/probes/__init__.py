@@ -1,1 +1,0 @@
-"""What the DNS gates observe."""

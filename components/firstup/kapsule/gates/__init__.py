@@ -1,0 +1,1 @@
+"""The gates on a Kapsule pool."""

@@ -1,1 +1,0 @@
-"""The steps that run over SSH. Each looks at the host first, so that it is safe to repeat."""

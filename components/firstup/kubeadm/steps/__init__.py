@@ -1,0 +1,1 @@
+"""What the gates do over SSH. Each step looks at the host first, so that it is safe to repeat."""

@@ -1,6 +1,0 @@
-import sys
-
-from firstup.reference.page import config_reference
-from firstup.reference.schema import stack_schema
-
-print(stack_schema() if sys.argv[1:] == ["schema"] else config_reference(), end="")

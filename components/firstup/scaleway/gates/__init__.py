@@ -1,0 +1,1 @@
+"""The gates behind Scaleway's DNS records."""

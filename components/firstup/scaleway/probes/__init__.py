@@ -1,1 +1,0 @@
-"""What gates observe through the Scaleway API."""

@@ -1,0 +1,1 @@
+"""The gates that make a key and reach a host."""
