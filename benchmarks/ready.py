@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import in_sandbox, journal, plain_project, print_table, pulumi, seconds_of, shipped_project
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 
 # The longest chains that no correct order can avoid. The CNI precedes the pool, or `--parallel 1` would deadlock.
 FLOORS = {

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firstup_sandbox import SandboxError
-from firstup_sandbox.launch.programs import cache_folder, ensure_packages
+from firstup_sandbox.install.programs import cache_folder, ensure_packages
 
 LINKS = Path(__file__).resolve().parents[1] / ".tools"
 OLDEST_GO = (1, 26, 6)

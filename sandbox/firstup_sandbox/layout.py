@@ -17,6 +17,12 @@ SCALEWAY_URL = f"http://127.0.0.1:{SCALEWAY_PORT}"
 RESOLVER_ADDRESS = "127.0.0.53"
 NAME_SERVER_ADDRESS = "127.0.0.54"
 
+# Started with `python -m`. They are strings because the code that starts them must not import them.
+CLOUD_MODULE = "firstup_sandbox.cloud"
+INIT_MODULE = "firstup_sandbox.launch.init"
+PULUMI_WRAPPER_MODULE = "firstup_sandbox.launch.pulumi_wrapper"
+AWS_WRAPPER_MODULE = "firstup_sandbox.launch.aws_wrapper"
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,8 +35,8 @@ class Settings:
     journal: str | None
     hostile: bool = False
     lagging: Sequence[str] = ()
-    errands: int = -1
-    """The descriptor on which the launcher takes requests; see `launch.errands`."""
+    host_requests: int = -1
+    """The descriptor on which the launcher takes requests; see `install.host_requests`."""
     tools: Mapping[str, str] = field(default_factory=dict)
     """The programs that take the place of the sandbox's own, by name."""
     tools_choice: str = ""

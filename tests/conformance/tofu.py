@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from firstup_sandbox.launch.programs import ensure_packages
+from firstup_sandbox.install.programs import ensure_packages
 
 SOURCE = "registry.terraform.io/hashicorp/aws"
 _PACKAGES = ("opentofu 1.11.*", "terraform-provider-aws 6.46.*")

@@ -12,7 +12,7 @@ import yaml
 from firstup.addons.manifests import pod_template
 from firstup.kubeadm import built_in, config
 from firstup.kubeadm.user_data import user_data
-from firstup_sandbox.hosts.packages import ensure_host_programs
+from firstup_sandbox.install.host_packages import ensure_host_programs
 from firstup_sandbox.layout import SETTINGS_VARIABLE, Settings
 from tests.kubeadm.lab import needs_hosts, shipped
 from tests.support.processes import shell

@@ -12,7 +12,7 @@ import typer
 
 from firstup.cli import check
 from firstup.cli.app import app
-from firstup_sandbox.launch.programs import ensure_packages
+from firstup_sandbox.install.programs import ensure_packages
 from tests.support.manual import PAGES, code_blocks
 from tests.support.sandbox import REPOSITORY
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from firstup_sandbox.cloud.journal import Journal
-from firstup_sandbox.dns.name_server import NameServer
-from firstup_sandbox.dns.zones import MANUAL, REGISTRY, RecordSet
+from firstup_sandbox.core.journal import Journal
+from firstup_sandbox.core.name_server import NameServer
+from firstup_sandbox.core.zones import MANUAL, REGISTRY, RecordSet
 
 ADDRESS = RecordSet(("192.0.2.1",))
 

@@ -6,8 +6,8 @@ from collections import Counter
 
 from werkzeug import Request
 
-from firstup_sandbox.cloud import delays, faults
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays, faults
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube import restarts
 from firstup_sandbox.layout import Settings
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from firstup_sandbox.launch.programs import cache_folder, ensure_programs
+from firstup_sandbox.install.programs import cache_folder, ensure_programs
 from tests.support.sandbox import REPOSITORY, SANDBOX_RUN
 from tests.support.tools import TOOLS
 

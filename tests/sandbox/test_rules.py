@@ -9,9 +9,9 @@ import pytest
 import firstup_sandbox
 from firstup_sandbox.accounts import Credentials
 from firstup_sandbox.aws.eks.tokens import BadTokenError, make_token, verify_token
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.clock import Clock
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.clock import Clock
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube.status import fits
 from firstup_sandbox.layout import Settings
 from firstup_sandbox.plugins.kubernetes.awaits import pending

@@ -14,9 +14,9 @@ from firstup_sandbox.aws.emulated import Emulated
 from firstup_sandbox.aws.load_balancers import LoadBalancers
 from firstup_sandbox.aws.route53 import Route53
 from firstup_sandbox.aws.sts import Sts
-from firstup_sandbox.cloud import faults
-from firstup_sandbox.cloud.web import json_response
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import faults
+from firstup_sandbox.core.web import json_response
+from firstup_sandbox.core.world import World
 
 _CREDENTIAL = re.compile(r"(?:Credential=|^)([^/\s]+)/\d{8}/([^/]+)/([^/]+)/aws4_request")
 _THROTTLING = {

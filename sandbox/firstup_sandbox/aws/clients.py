@@ -8,7 +8,7 @@ import botocore.session
 from botocore.config import Config
 
 from firstup_sandbox.accounts import Credentials
-from firstup_sandbox.cloud import faults
+from firstup_sandbox.core import faults
 from firstup_sandbox.layout import AWS_URL
 
 _SESSION = botocore.session.Session()

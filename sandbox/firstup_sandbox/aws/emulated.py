@@ -13,9 +13,9 @@ from werkzeug import Request, Response
 from firstup_sandbox.accounts import Credentials
 from firstup_sandbox.aws import leftovers, moto_mends
 from firstup_sandbox.aws.calls import AwsError, Scope
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
-from firstup_sandbox.hosts.fleet import Fleet
+from firstup_sandbox.aws.fleet import Fleet
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.world import World
 
 _GUARDED_DELETES = {
     "DeleteSubnet": "SubnetId",

@@ -10,8 +10,8 @@ from moto.elbv2.models import elbv2_backends
 
 from firstup_sandbox.aws.calls import AwsError, Scope
 from firstup_sandbox.aws.clients import client
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.world import World
 
 _CNI_DESCRIPTION = "aws-K8S-"
 _CLUSTER_TAGS = {"elbv2.k8s.aws/cluster", "eks:eks-cluster-name", "kubernetes.io/service-name"}

@@ -11,11 +11,11 @@ from werkzeug import Request, Response
 
 from firstup_sandbox.aws.calls import Scope
 from firstup_sandbox.aws.emulated import Emulated
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.aws.nlb_proxy import Listener
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.world import World
+from firstup_sandbox.core.zones import RecordSet
 from firstup_sandbox.dns.changes import spread
-from firstup_sandbox.dns.zones import RecordSet
-from firstup_sandbox.hosts.balancer import Listener
 
 _NEGATIVE_TTL = 60
 _FIRST_ADDRESS = ipaddress.ip_address("198.18.0.1")

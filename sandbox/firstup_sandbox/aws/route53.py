@@ -12,12 +12,11 @@ from werkzeug import Request, Response
 
 from firstup_sandbox.aws.calls import AwsError, Scope
 from firstup_sandbox.aws.emulated import Emulated
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
-from firstup_sandbox.dns import zones
+from firstup_sandbox.core import delays, zones
+from firstup_sandbox.core.world import World
+from firstup_sandbox.core.zones import Key, RecordSet, Zone, canonical
 from firstup_sandbox.dns.changes import spread_difference
 from firstup_sandbox.dns.records import cname_conflict, record_set
-from firstup_sandbox.dns.zones import Key, RecordSet, Zone, canonical
 
 _NEGATIVE_TTL = 900
 _CHANGE_RECORDS = re.compile(r"/hostedzone/(\w+)/rrset/?$")

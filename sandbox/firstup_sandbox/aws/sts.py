@@ -13,7 +13,7 @@ from werkzeug import Request, Response
 from firstup_sandbox.accounts import Credentials, new_access_key
 from firstup_sandbox.aws.calls import AwsError, Json, Scope
 from firstup_sandbox.aws.clients import client
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 
 _ROLE_ARN = re.compile(r"arn:([\w-]+):iam::(\d{12}):role/(?:.*/)?([\w+=,.@-]+)")
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from werkzeug import Response
 
 from firstup_sandbox.charts.archives import Archive
-from firstup_sandbox.cloud.web import json_response
+from firstup_sandbox.core.web import json_response
 
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 _CONFIG = "application/vnd.cncf.helm.config.v1+json"

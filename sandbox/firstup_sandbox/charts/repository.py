@@ -13,8 +13,8 @@ from werkzeug import Request, Response
 
 from firstup_sandbox.charts import protocols
 from firstup_sandbox.charts.archives import Archive, archives_in, look_alike
-from firstup_sandbox.cloud import web
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import web
+from firstup_sandbox.core.world import World
 from firstup_sandbox.errors import SandboxError
 from firstup_sandbox.kube.pki import Identities, write_pki
 

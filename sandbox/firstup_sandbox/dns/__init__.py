@@ -1,1 +1,1 @@
-"""Names: a simulated authoritative server behind a real caching resolver."""
+"""DNS on the wire: the zones of `core`, served behind a real caching resolver."""

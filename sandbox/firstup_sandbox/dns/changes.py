@@ -5,9 +5,9 @@ import threading
 from collections.abc import Mapping
 from functools import partial
 
-from firstup_sandbox.cloud.delays import Delay
-from firstup_sandbox.cloud.world import World
-from firstup_sandbox.dns.zones import Key, RecordSet, Zone
+from firstup_sandbox.core.delays import Delay
+from firstup_sandbox.core.world import World
+from firstup_sandbox.core.zones import Key, RecordSet, Zone
 
 
 def spread(

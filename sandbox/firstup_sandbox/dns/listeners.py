@@ -12,9 +12,9 @@ import dns.query
 import dns.rcode
 import dns.rrset
 
-from firstup_sandbox.cloud.world import World
-from firstup_sandbox.dns.name_server import NameServer, Verdict
-from firstup_sandbox.dns.zones import ADDRESSES, RecordSet, canonical
+from firstup_sandbox.core.name_server import NameServer, Verdict
+from firstup_sandbox.core.world import World
+from firstup_sandbox.core.zones import ADDRESSES, RecordSet, canonical
 from firstup_sandbox.layout import NAME_SERVER_ADDRESS
 
 _PORT = 53

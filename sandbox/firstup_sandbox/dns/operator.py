@@ -5,14 +5,13 @@ import json
 import socket
 from typing import Any
 
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
-from firstup_sandbox.dns import zones
+from firstup_sandbox.core import delays, zones
+from firstup_sandbox.core.name_server import Fault
+from firstup_sandbox.core.world import World
+from firstup_sandbox.core.zones import Zone, canonical
 from firstup_sandbox.dns.changes import spread
-from firstup_sandbox.dns.name_server import Fault
 from firstup_sandbox.dns.operator_line import socket_path
 from firstup_sandbox.dns.records import cname_conflict, record_set
-from firstup_sandbox.dns.zones import Zone, canonical
 
 _NEGATIVE_TTL = 900
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from firstup_sandbox.errors import SandboxError
-from firstup_sandbox.layout import SETTINGS_VARIABLE, Settings
+from firstup_sandbox.layout import CLOUD_MODULE, SETTINGS_VARIABLE, Settings
 
-_CLOUD_COMMAND = b"\0-m\0firstup_sandbox.cloud\0"
+_CLOUD_COMMAND = f"\0-m\0{CLOUD_MODULE}\0".encode()
 
 
 def tell_operator(action: str, **details: object) -> str:

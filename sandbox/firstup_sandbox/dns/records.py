@@ -6,7 +6,7 @@ import dns.exception
 import dns.name
 import dns.rdata
 
-from firstup_sandbox.dns.zones import RecordSet, canonical
+from firstup_sandbox.core.zones import RecordSet, canonical
 
 _NAMED = ("ALIAS", "CNAME", "NS")
 

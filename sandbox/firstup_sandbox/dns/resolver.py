@@ -6,7 +6,7 @@ import dns.exception
 import dns.message
 import dns.query
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.layout import NAME_SERVER_ADDRESS, RESOLVER_ADDRESS
 
 # The last number of a cache line is the least TTL, which would otherwise outlast the scaled ones.

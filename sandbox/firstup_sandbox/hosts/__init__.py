@@ -1,1 +1,1 @@
-"""Machines: namespaces with real sshd, containerd, kubelet and kubeadm, behind a simulated EC2 and balancer."""
+"""Machines: namespaces with real sshd, containerd, kubelet and kubeadm."""

@@ -4,10 +4,10 @@ import contextlib
 import subprocess
 from pathlib import Path
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.hosts import disk
 from firstup_sandbox.hosts.network import GATEWAY, Network
-from firstup_sandbox.hosts.packages import host_programs
+from firstup_sandbox.install.host_packages import host_programs
 
 _NAMESPACES = ("--net", "--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-child")
 

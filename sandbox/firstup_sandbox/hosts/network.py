@@ -5,9 +5,9 @@ import subprocess
 import threading
 from pathlib import Path
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.dns.resolver import start_resolver
-from firstup_sandbox.hosts.packages import host_programs
+from firstup_sandbox.install.host_packages import host_programs
 
 GATEWAY = "198.19.0.1"
 """The hosts' router and their caching resolver, which is not this machine's."""

@@ -11,7 +11,7 @@ from http import HTTPStatus
 from http.client import parse_headers
 from typing import NamedTuple
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube.client import KubeError, Object
 
 Hook = Callable[[str, Object], list[Object]]

@@ -17,8 +17,8 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from firstup_sandbox.cloud.clock import POLL_SECONDS
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.clock import POLL_SECONDS
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube import admission, restarts
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
 from firstup_sandbox.kube.kubeconfig import one_context

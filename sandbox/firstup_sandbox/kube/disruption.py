@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Collection
 from http import HTTPStatus
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
 from firstup_sandbox.kube.status import daemon_sets_of, is_terminating
 

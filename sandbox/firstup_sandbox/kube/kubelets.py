@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.clock import POLL_SECONDS
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.clock import POLL_SECONDS
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube.backlog import backlog
 from firstup_sandbox.kube.ca_bundles import ca_bundle_chores
 from firstup_sandbox.kube.cert_manager import issuer_chores

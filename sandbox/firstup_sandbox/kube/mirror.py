@@ -4,7 +4,7 @@ import contextlib
 import threading
 from functools import partial
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
 
 _RETRY_SECONDS = 0.25

@@ -9,8 +9,8 @@ import time
 from http.client import parse_headers
 from pathlib import Path
 
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube import admission
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
 from firstup_sandbox.kube.pki import Identities

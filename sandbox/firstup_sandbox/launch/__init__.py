@@ -1,1 +1,1 @@
-"""Starting a run: programs, namespaces, environment, and the wrappers that the command finds on PATH."""
+"""Starting a run: namespaces, environment, and the wrappers that the command finds on PATH."""

@@ -9,10 +9,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from firstup_sandbox.accounts import Keyring
+from firstup_sandbox.install.programs import CACHE_VARIABLE
 from firstup_sandbox.launch import plugin_stubs
-from firstup_sandbox.launch.programs import CACHE_VARIABLE
 from firstup_sandbox.launch.tools import NO_TOOLS, TOOLS_VARIABLE
-from firstup_sandbox.layout import AWS_URL, DEFAULT_REGION, PASSPHRASE, SETTINGS_VARIABLE, Settings
+from firstup_sandbox.layout import (
+    AWS_URL,
+    AWS_WRAPPER_MODULE,
+    DEFAULT_REGION,
+    PASSPHRASE,
+    PULUMI_WRAPPER_MODULE,
+    SETTINGS_VARIABLE,
+    Settings,
+)
 from firstup_sandbox.scaleway import account
 
 _DROPPED_PREFIXES = ("AWS_", "BOTO_", "HELM_", "KUBECONFIG", "KUBERNETES_", "MOTO_", "PULUMI_", "SCW_", "XDG_")
@@ -78,14 +86,14 @@ def _make_bin(settings: Settings) -> Path:
     for name in ("kubectl", "helm"):
         (folder / name).symlink_to(settings.program(name))
     wrappers = {
-        "pulumi": [sys.executable, "-P", "-m", "firstup_sandbox.launch.pulumi_wrapper"],
+        "pulumi": [sys.executable, "-P", "-m", PULUMI_WRAPPER_MODULE],
         "python": [sys.executable],
         "python3": [sys.executable],
     }
     for name, words in wrappers.items():
         plugin_stubs.write_script(folder / name, f'exec {shlex.join(words)} "$@"')
     aws = shlex.join([str(settings.program("python")), "-I", str(settings.program("aws"))])
-    wrapper = shlex.join([sys.executable, "-P", "-m", "firstup_sandbox.launch.aws_wrapper"])
+    wrapper = shlex.join([sys.executable, "-P", "-m", AWS_WRAPPER_MODULE])
     script = f'case " $* " in *" get-token "*) exec {wrapper} {aws} "$@";; esac\nexec {aws} "$@"'
     plugin_stubs.write_script(folder / "aws", script)
     return folder

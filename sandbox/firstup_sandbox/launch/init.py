@@ -15,11 +15,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from firstup_sandbox.cloud.journal import summarise
+from firstup_sandbox.core.journal import summarise
 from firstup_sandbox.errors import SandboxError
 from firstup_sandbox.launch import environment, namespaces
 from firstup_sandbox.launch.launcher import FORWARDED_INTERRUPT
-from firstup_sandbox.layout import RESOLVER_ADDRESS, Settings
+from firstup_sandbox.layout import CLOUD_MODULE, RESOLVER_ADDRESS, Settings
 
 _AWAITED = {signal.SIGCHLD, signal.SIGINT, FORWARDED_INTERRUPT}
 _NOT_FOUND, _NOT_EXECUTABLE = 127, 126
@@ -68,7 +68,7 @@ def _mount_private_files(settings: Settings) -> None:
 def _supervise(settings: Settings, command: Sequence[str]) -> int:
     variables = environment.prepare(settings, os.environ)
     cloud = _start_cloud(settings, variables)
-    os.close(settings.errands)
+    os.close(settings.host_requests)
     if signal.sigpending() & {signal.SIGINT, FORWARDED_INTERRUPT}:
         return 128 + signal.SIGINT
     try:
@@ -97,7 +97,7 @@ def _start_cloud(settings: Settings, variables: Mapping[str, str]) -> int:
     log = str(settings.folder("logs") / "cloud.log")
     cloud = os.posix_spawn(
         sys.executable,
-        [sys.executable, "-P", "-m", "firstup_sandbox.cloud"],
+        [sys.executable, "-P", "-m", CLOUD_MODULE],
         environment.for_cloud(variables),
         file_actions=[
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),

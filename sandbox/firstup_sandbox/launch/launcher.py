@@ -11,10 +11,10 @@ from pathlib import Path
 
 from firstup_sandbox.charts.archives import archives_in
 from firstup_sandbox.errors import SandboxError
-from firstup_sandbox.launch import errands
-from firstup_sandbox.launch.programs import ensure_programs
+from firstup_sandbox.install import host_requests
+from firstup_sandbox.install.programs import ensure_programs
 from firstup_sandbox.launch.tools import find_tools
-from firstup_sandbox.layout import Settings
+from firstup_sandbox.layout import INIT_MODULE, Settings
 
 CHARTS_VARIABLE = "FIRSTUP_CHARTS"
 FORWARDED_INTERRUPT = signal.SIGUSR1
@@ -63,13 +63,13 @@ def run(
     print(chosen.summary, file=sys.stderr, flush=True)
 
     reader, writer = os.pipe()
-    with os.fdopen(reader) as complaints, errands.serving() as asking:
-        arguments = [str(os.getpid()), str(writer), replace(settings, errands=asking).dumps(), *command]
+    with os.fdopen(reader) as complaints, host_requests.serving() as requests:
+        arguments = [str(os.getpid()), str(writer), replace(settings, host_requests=requests).dumps(), *command]
         try:
             keeper = subprocess.Popen(
-                [sys.executable, "-P", "-m", "firstup_sandbox.launch.init", *arguments],
+                [sys.executable, "-P", "-m", INIT_MODULE, *arguments],
                 cwd=cwd,
-                pass_fds=[writer, asking],
+                pass_fds=[writer, requests],
             )
         finally:
             os.close(writer)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from firstup_sandbox.launch.programs import OWN_ENGINE
+from firstup_sandbox.install.programs import OWN_ENGINE
 from firstup_sandbox.layout import PLUGIN_PREFIX, Settings
 from firstup_sandbox.scaleway import account
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firstup_sandbox.errors import SandboxError
+from firstup_sandbox.install.programs import OWN_ENGINE
 from firstup_sandbox.launch import plugin_stubs
-from firstup_sandbox.launch.programs import OWN_ENGINE
 from firstup_sandbox.layout import PLUGIN_PREFIX
 
 TOOLS_VARIABLE = "FIRSTUP_TOOLS"

@@ -12,7 +12,7 @@ from typing import Any
 import grpc
 
 from firstup_sandbox.charts.repository import ChartRepository
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.plugins.aws.provider import AwsProvider
 from firstup_sandbox.plugins.inert import InertProvider
 from firstup_sandbox.plugins.kubernetes.provider import KubernetesProvider

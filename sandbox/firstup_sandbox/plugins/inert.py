@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from firstup_sandbox.accounts import ACCOUNT
-from firstup_sandbox.cloud.journal import INERT
+from firstup_sandbox.core.journal import INERT
 from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.layout import DEFAULT_REGION
 from firstup_sandbox.plugins.provider import Call, Handler, Launch, Provider

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 
 _LONGEST_HOLD = 900  # Longer than a control plane and its nodes take, and shorter than nodes wait for a CNI.
 _LONGEST_NAMED_HOLD = 3600

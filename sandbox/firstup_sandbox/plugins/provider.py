@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from firstup_sandbox.charts.repository import ChartRepository
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.plugins.values import Properties, changed_keys
 
 USE_REAL_PLUGIN = "Run the real plugin instead: give the sandbox its folder with --tools."

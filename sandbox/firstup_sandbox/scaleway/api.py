@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 from werkzeug import Request, Response
 
-from firstup_sandbox.cloud import faults
-from firstup_sandbox.cloud.web import json_response, route_pattern
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import faults
+from firstup_sandbox.core.web import json_response, route_pattern
+from firstup_sandbox.core.world import World
 from firstup_sandbox.scaleway import domains, gateways, networks
 from firstup_sandbox.scaleway.kapsule import balancers, clusters, pools
 from firstup_sandbox.scaleway.kapsule.model import REVIEW_PATH, Cluster

@@ -4,11 +4,10 @@ import threading
 import uuid
 from dataclasses import dataclass, field
 
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.dns import zones
+from firstup_sandbox.core import delays, zones
+from firstup_sandbox.core.zones import Key, RecordSet, Zone, canonical
 from firstup_sandbox.dns.changes import spread_difference
 from firstup_sandbox.dns.records import cname_conflict, record_set
-from firstup_sandbox.dns.zones import Key, RecordSet, Zone, canonical
 from firstup_sandbox.scaleway.model import Call, Json, ScalewayError, Thing, invalid, under
 
 NEGATIVE_TTL = 900  # Scaleway's own is not documented, so this is the worst that has been reported anywhere.

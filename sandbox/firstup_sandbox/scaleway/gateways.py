@@ -2,7 +2,7 @@
 
 import itertools
 
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.scaleway.model import Call, Json, ScalewayError, Thing, plain_routes, under
 
 _numbers = itertools.count(1)

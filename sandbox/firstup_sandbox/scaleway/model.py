@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from firstup_sandbox.cloud.delays import Delay
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.delays import Delay
+from firstup_sandbox.core.world import World
 from firstup_sandbox.scaleway.account import PROJECT
 
 Json = dict[str, Any]

@@ -6,7 +6,7 @@ import time
 from firstup_sandbox.aws.calls import AwsError, Json
 from firstup_sandbox.aws.eks.access_policies import POLICIES
 from firstup_sandbox.aws.eks.model import Call, Cluster, Grant, find, invalid, require_new
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 
 
 def create_access_entry(call: Call) -> Json:

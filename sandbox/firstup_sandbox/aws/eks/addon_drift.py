@@ -5,7 +5,7 @@ from functools import partial
 
 from firstup_sandbox.aws.eks import addon_catalog
 from firstup_sandbox.aws.eks.model import Addon, Cluster
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
 from firstup_sandbox.kube.kubelets import Chore
 

@@ -4,7 +4,7 @@ import math
 
 from firstup_sandbox.aws.eks import fargate_profiles
 from firstup_sandbox.aws.eks.model import Addon, Cluster
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.status import fits, is_ready, rollout_gap
 
 _PATIENCE_SECONDS = 180

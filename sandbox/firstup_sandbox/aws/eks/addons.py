@@ -11,7 +11,7 @@ from firstup_sandbox.aws.eks import addon_catalog, pod_identity
 from firstup_sandbox.aws.eks.addon_health import Health
 from firstup_sandbox.aws.eks.clusters import DEFAULT_VERSION
 from firstup_sandbox.aws.eks.model import Addon, Call, Cluster, find, invalid, minor, require_new
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import KubeError
 
 _SETTINGS = ("addonVersion", "configurationValues", "serviceAccountRoleArn")

@@ -12,7 +12,7 @@ from firstup_sandbox.aws.eks import balancer_claims as claims
 from firstup_sandbox.aws.eks import pod_rights, prerequisites
 from firstup_sandbox.aws.eks.balancer_claims import Claim, Controller
 from firstup_sandbox.aws.eks.model import Cluster
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
 from firstup_sandbox.kube.kubelets import Chore
 from firstup_sandbox.kube.status import APP_LABEL, has_labels, is_terminating, running_pods

@@ -16,7 +16,7 @@ from firstup_sandbox.aws.eks.addon_drift import AddonDrift
 from firstup_sandbox.aws.eks.balancers import Balancers
 from firstup_sandbox.aws.eks.model import MINORS, REVIEW_PATH, Call, Cluster, find, invalid, minor, require_new
 from firstup_sandbox.aws.eks.on_demand import OnDemand
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.control_plane import ControlPlane
 from firstup_sandbox.kube.kubelets import Kubelets
 from firstup_sandbox.layout import AWS_URL

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from firstup_sandbox.aws.calls import AwsError, Json
 from firstup_sandbox.aws.eks import prerequisites
 from firstup_sandbox.aws.eks.model import Call, Cluster, Record, find, invalid, require_new
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 
 PROFILE_LABEL = "eks.amazonaws.com/fargate-profile"
 _MOST_SELECTORS = 5

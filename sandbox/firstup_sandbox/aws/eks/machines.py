@@ -8,7 +8,7 @@ from dataclasses import replace
 from firstup_sandbox.aws.calls import Json
 from firstup_sandbox.aws.eks import prerequisites
 from firstup_sandbox.aws.eks.model import Cluster, Host, NodeGroup
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import KubeError
 from firstup_sandbox.kube.kubelets import Machine
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from firstup_sandbox.aws.calls import AwsError, Json, Scope
 from firstup_sandbox.aws.clients import client
-from firstup_sandbox.cloud.delays import Delay
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.delays import Delay
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube.control_plane import ControlPlane
 from firstup_sandbox.kube.kubelets import Kubelets
 

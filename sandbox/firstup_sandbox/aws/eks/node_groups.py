@@ -10,7 +10,7 @@ from firstup_sandbox.aws import leftovers
 from firstup_sandbox.aws.calls import Json
 from firstup_sandbox.aws.eks import access, machines, prerequisites
 from firstup_sandbox.aws.eks.model import Call, Cluster, NodeGroup, find, invalid, minor, require_new
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube import disruption
 from firstup_sandbox.kube.client import KubeError
 

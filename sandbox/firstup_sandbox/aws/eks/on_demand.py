@@ -9,7 +9,7 @@ from firstup_sandbox.aws.eks import fargate_profiles, machines, prerequisites
 from firstup_sandbox.aws.eks.addon_catalog import COMPUTE_TYPE
 from firstup_sandbox.aws.eks.fargate_profiles import PROFILE_LABEL
 from firstup_sandbox.aws.eks.model import Cluster, Host
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
 from firstup_sandbox.kube.kubelets import Chore, Machine
 from firstup_sandbox.kube.status import condition, daemon_sets_of, fits, is_terminating

@@ -21,8 +21,8 @@ from firstup_sandbox.aws.eks import (
     tags,
 )
 from firstup_sandbox.aws.eks.model import REVIEW_PATH, Call, Cluster, invalid
-from firstup_sandbox.cloud.web import json_response, route_pattern
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.web import json_response, route_pattern
+from firstup_sandbox.core.world import World
 
 _OPERATION_MODULES = (access, addons, clusters, fargate_profiles, node_groups, pod_identity, tags)
 

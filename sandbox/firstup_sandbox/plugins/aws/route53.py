@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import threading
 
-from firstup_sandbox.dns.zones import canonical, is_within
+from firstup_sandbox.core.zones import canonical, is_within
 from firstup_sandbox.plugins.aws.resource import Resource, tag_list
 from firstup_sandbox.plugins.aws.session import Session
 from firstup_sandbox.plugins.provider import Call, ProviderError

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import jmespath
 
-from firstup_sandbox.cloud.clock import POLL_SECONDS
+from firstup_sandbox.core.clock import POLL_SECONDS
 from firstup_sandbox.kube.client import KubeClient, Object
 from firstup_sandbox.kube.status import condition, is_ready, rollout_gap
 from firstup_sandbox.plugins.provider import Launch, ProviderError

@@ -2,7 +2,7 @@
 
 import re
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.plugins.provider import Call
 
 

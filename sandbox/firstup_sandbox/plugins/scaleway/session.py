@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import urllib3
 import yaml
 
-from firstup_sandbox.cloud import faults
+from firstup_sandbox.core import faults
 from firstup_sandbox.layout import SCALEWAY_URL
 from firstup_sandbox.plugins.provider import Launch, ProviderError
 from firstup_sandbox.plugins.values import Properties

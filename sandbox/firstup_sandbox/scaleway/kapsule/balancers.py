@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
 from firstup_sandbox.kube.kubelets import Chore
 from firstup_sandbox.kube.status import is_terminating

@@ -7,8 +7,7 @@ import uuid
 
 import yaml
 
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.dns import zones
+from firstup_sandbox.core import delays, zones
 from firstup_sandbox.dns.changes import spread
 from firstup_sandbox.kube.control_plane import ControlPlane
 from firstup_sandbox.kube.kubeconfig import one_context

@@ -8,7 +8,7 @@ import secrets
 import threading
 import uuid
 
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.kube import disruption
 from firstup_sandbox.kube.client import KubeError
 from firstup_sandbox.kube.kubelets import Machine

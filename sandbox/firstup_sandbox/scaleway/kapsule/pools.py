@@ -2,7 +2,7 @@
 
 import uuid
 
-from firstup_sandbox.cloud import delays
+from firstup_sandbox.core import delays
 from firstup_sandbox.scaleway import gateways
 from firstup_sandbox.scaleway.kapsule import clusters, nodes
 from firstup_sandbox.scaleway.kapsule.model import BASE, Cluster, Pool

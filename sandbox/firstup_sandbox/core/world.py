@@ -11,10 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from firstup_sandbox.accounts import Keyring
-from firstup_sandbox.cloud.clock import Clock
-from firstup_sandbox.cloud.delays import Delay
-from firstup_sandbox.cloud.journal import Journal
-from firstup_sandbox.dns.name_server import NameServer
+from firstup_sandbox.core.clock import Clock
+from firstup_sandbox.core.delays import Delay
+from firstup_sandbox.core.journal import Journal
+from firstup_sandbox.core.name_server import NameServer
 from firstup_sandbox.layout import Settings
 
 # What Pulumi, EKS and EC2 add to names differs from run to run, and must not change a seed's delays.

@@ -8,11 +8,11 @@ from moto.ec2.models import ec2_backends
 
 from firstup_sandbox.aws import moto_mends
 from firstup_sandbox.aws.calls import AwsError, Scope
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.world import World
 from firstup_sandbox.hosts.host import Host
 from firstup_sandbox.hosts.network import Network
-from firstup_sandbox.launch.errands import fetch_host_programs
+from firstup_sandbox.install.host_requests import fetch_host_programs
 
 _WATCH_SECONDS = 5
 
@@ -46,7 +46,7 @@ class Fleet:
         world, subject = self._world, f"ec2/{instance.id}"
         if self.network is None:
             with world.clock.working():
-                if problem := fetch_host_programs(world.settings.errands):
+                if problem := fetch_host_programs(world.settings.host_requests):
                     instance.terminate()
                     raise AwsError(400, "UnsupportedOperation", problem)
                 self.network = Network(world)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from firstup_sandbox.errors import SandboxError
-from firstup_sandbox.launch.programs import cache_folder
+from firstup_sandbox.install.programs import cache_folder
 
 PACKAGES = (
     *("busybox-static", "containerd", "containernetworking-plugins", "iproute2"),

@@ -4,7 +4,7 @@ import gc
 import os
 import socket
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.dns.listeners import start_name_servers
 from firstup_sandbox.dns.operator import start_operator
 from firstup_sandbox.dns.resolver import start_resolver
@@ -30,7 +30,7 @@ def main() -> None:
     world.background(lambda: serve_plugins(world, plugin_listener))
     world.background(world.clock.run)
 
-    from firstup_sandbox.cloud.web import serve
+    from firstup_sandbox.core.web import serve
     from firstup_sandbox.scaleway.api import ScalewayApi
 
     world.background(lambda: serve(scaleway_listener, ScalewayApi(world).answer))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from firstup_sandbox.cloud.journal import Journal
-from firstup_sandbox.dns import zones
-from firstup_sandbox.dns.zones import RecordSet, Zone, ancestors, canonical, is_within
+from firstup_sandbox.core import zones
+from firstup_sandbox.core.journal import Journal
+from firstup_sandbox.core.zones import RecordSet, Zone, ancestors, canonical, is_within
 
 Fault = Literal["none", "silent", "lame", "stuck"]
 
@@ -43,7 +43,7 @@ class NameServer:
         return max(reversed(holders), key=lambda zone: len(zone.name), default=None)
 
     def publish(self, name: str, address: str) -> None:
-        """On all servers at once. `changes.spread` takes its time."""
+        """On all servers at once. `dns.changes.spread` takes its time."""
         self._set(canonical(name), RecordSet((address,)))
         self._journal.record(f"dns/{canonical(name)}", "published")
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from moto.elbv2.models import FakeHealthStatus
 
-from firstup_sandbox.cloud.world import World
-from firstup_sandbox.hosts.fleet import Fleet
+from firstup_sandbox.aws.fleet import Fleet
+from firstup_sandbox.core.world import World
 
 _LEAST_SECONDS_BETWEEN_CHECKS = 0.5
 _CHECK_SECONDS = 10

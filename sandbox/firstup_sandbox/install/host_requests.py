@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 
 from firstup_sandbox.errors import SandboxError
-from firstup_sandbox.hosts.packages import ensure_host_programs
+from firstup_sandbox.install.host_packages import ensure_host_programs
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from typing import Literal
 
 from werkzeug import Request
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 
 Fault = Literal["throttled", "server-error", "dropped"]
 

@@ -1,0 +1,1 @@
+"""Downloads the real programs that a run and its hosts need into the user's cache."""
