@@ -8,7 +8,7 @@ from firstup_policies.findings import Finding, Source
 from firstup_policies.graph import Resource
 from firstup_policies.graph.order import shortest_path
 from firstup_policies.graph.values import items, text
-from firstup_policies.rules.rule import Level, Race, listed
+from firstup_policies.rules.rule import Level, Race, join_labels
 from firstup_policies.stack import software, types
 
 # Packages whose components the caller can configure but not edit.
@@ -68,7 +68,7 @@ def _urns(resources: Sequence[Resource]) -> tuple[str, ...]:
 
 
 def _wanted(resources: Sequence[Resource], race: Race) -> str:
-    return listed(list(dict.fromkeys(resources)), "or" if race.any_of else "and")
+    return join_labels(list(dict.fromkeys(resources)), "or" if race.any_of else "and")
 
 
 def _package(resource: Resource) -> Resource:

@@ -6,7 +6,7 @@ from firstup_policies.config import Config
 from firstup_policies.findings import Finding, Notice, Report, Suppressed
 from firstup_policies.graph import Graph, Resource
 from firstup_policies.rules import RULES
-from firstup_policies.rules.rule import Race, Rule, Undecided, listed
+from firstup_policies.rules.rule import Race, Rule, Undecided, join_labels
 from firstup_policies.stack.stack import Stack
 
 
@@ -20,7 +20,9 @@ def check(graph: Graph, config: Config | None = None) -> Report:
             races, undecided = _run(rule, stack)
             _file(report, config, rule, findings_of(rule.name, level, races), undecided)
     if stack.unrendered:
-        message = f"Nothing inside {listed(stack.unrendered)} was checked: a preview shows it once the cluster exists."
+        message = (
+            f"Nothing inside {join_labels(stack.unrendered)} was checked: a preview shows it once the cluster exists."
+        )
         report.notices.append(Notice("undecided", message))
     if not graph.resources:
         report.notices.append(
@@ -36,8 +38,9 @@ def _run(rule: Rule, stack: Stack) -> tuple[list[Race], list[Undecided]]:
     for verdict in sorted(rule.find(stack), key=lambda verdict: verdict.subject.urn):
         if isinstance(verdict, Undecided):
             undecided.append(verdict)
-        elif opaque and (veils := [resource for resource in opaque if _may_hide_path(resource, verdict)]):
-            reason = f"it may wait for {listed(verdict.needs, 'or')} through {listed(veils)}, whose edges are not shown"
+        elif opaque and (hiding := [resource for resource in opaque if _may_hide_path(resource, verdict)]):
+            needs = join_labels(verdict.needs, "or")
+            reason = f"it may wait for {needs} through {join_labels(hiding)}, whose edges are not shown"
             undecided.append(Undecided(verdict.subject, reason))
         else:
             races.append(verdict)

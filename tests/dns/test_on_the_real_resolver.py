@@ -11,7 +11,7 @@ import pytest
 from firstup.dns.probes.name import probe
 from firstup.gates.probes import Job
 from firstup.gates.status import Failed, Ready
-from firstup_sandbox.dns.operator_line import tell_operator
+from firstup_sandbox.dns.operator_client import tell_operator
 from tests.support.processes import eventually, shell
 from tests.support.stack import Stack
 

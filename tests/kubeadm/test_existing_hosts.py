@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from firstup.ssh import keys
-from firstup_sandbox.dns.operator_line import tell_operator
+from firstup_sandbox.dns.operator_client import tell_operator
 from tests.kubeadm.lab import Rack, air_gapped, journal, needs_hosts, up_in_the_background
 from tests.support.processes import eventually
 from tests.support.sandbox import shipped_program

@@ -33,7 +33,7 @@ def test_a_seed_decides_which_calls_fail(tmp_path):
         cloud = world(tmp_path, seed, **options)
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            met = [faults.strike(cloud, "eks", Request({"werkzeug.socket": ours})) for _ in range(500)]
+            met = [faults.inject(cloud, "eks", Request({"werkzeug.socket": ours})) for _ in range(500)]
             assert "dropped" not in met or theirs.recv(1) == b""
         return met
 
@@ -49,10 +49,10 @@ def test_a_restart_waits_for_running_calls_and_for_those_that_they_make():
         with restarts.restarting():
             order.append("restart")
 
-    with restarts.steady():
+    with restarts.no_restart():
         (thread := threading.Thread(target=restart)).start()
         thread.join(0.05)
-        with restarts.steady():
+        with restarts.no_restart():
             order.append("nested call")
     thread.join()
     assert order == ["nested call", "restart"]

@@ -55,7 +55,7 @@ def fault(
 
 def _tell(action: str, **details: object) -> None:
     from firstup_sandbox import SandboxError
-    from firstup_sandbox.dns.operator_line import tell_operator
+    from firstup_sandbox.dns.operator_client import tell_operator
 
     try:
         typer.echo(tell_operator(action, **details))

@@ -74,9 +74,7 @@ def _preview(document: dict[str, Any]) -> Graph:
         if text(diagnostic, "severity") == "error" and not text(diagnostic, "message").strip().endswith(
             "preview failed"
         ):
-            raise InputError(
-                "the preview failed, so its graph is incomplete. Mend what `pulumi preview` reports first."
-            )
+            raise InputError("the preview failed, so its graph is incomplete. Fix what `pulumi preview` reports first.")
     states: dict[str, dict[str, Any]] = {}
     unchanged = 0
     for step in document.get("steps") or ():

@@ -80,4 +80,4 @@ def _diagnose(content: str, error: json.JSONDecodeError) -> str:
     rest = content[error.pos :].strip()
     if error.msg.startswith("Unterminated") or not any(bracket in rest for bracket in "]}"):
         return f"its JSON is cut short at {place}. Write it again, and let the command finish."
-    return f"it is not valid JSON at {place}: {error.msg.removesuffix(' at').lower()}. Mend it, or write it again."
+    return f"it is not valid JSON at {place}: {error.msg.removesuffix(' at').lower()}. Fix it, or write it again."

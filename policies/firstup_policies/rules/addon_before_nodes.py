@@ -1,5 +1,5 @@
 from firstup_policies.graph import Resource
-from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, listed
+from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, join_labels
 from firstup_policies.stack import catalog, software, types
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.pods import WORKLOADS, pods_of, waits_for_pods
@@ -17,21 +17,21 @@ _DEADLOCK = "It is certain to fail: it waits for its pods, and every pool that c
 
 
 def find(stack: Stack) -> Verdicts:
-    strays = [r for r in stack.graph.of_type(*_OTHER_MACHINES) if stack.clusters.of(r) is None]
+    unassigned = [r for r in stack.graph.of_type(*_OTHER_MACHINES) if stack.clusters.of(r) is None]
     for cluster in stack.clusters.all:
         pools = pools_of(cluster, stack.clusters)
         if cluster.resource is None or cluster.supplies_own_nodes or not pools:
             continue
         # A gate that follows no known pool has seen some other nodes. Machines after the cluster may well join it.
         evidence = [gate for gate in gates(cluster, "nodes") if not gate.after_any(pool.resource for pool in pools)]
-        evidence += [group for group in strays if group.after(cluster.resource)]
+        evidence += [group for group in unassigned if group.after(cluster.resource)]
         autoscalers = [r for name, found in software.installed(cluster).items() if name in _AUTOSCALERS for r in found]
         for subject in cluster.of_type(*software.INSTALLERS, *WORKLOADS):
             if waits_for_pods(subject) and not subject.after_any(evidence):
-                yield from _judge(subject, cluster, pools, autoscalers)
+                yield from _check_workload(subject, cluster, pools, autoscalers)
 
 
-def _judge(subject: Resource, cluster: Cluster, pools: list[Pool], autoscalers: list[Resource]) -> Verdicts:
+def _check_workload(subject: Resource, cluster: Cluster, pools: list[Pool], autoscalers: list[Resource]) -> Verdicts:
     pods = pods_of(subject)
     if subject in autoscalers:
         pools = [pool for pool in pools if pool.resource.type not in types.KARPENTER_POOLS]
@@ -43,27 +43,29 @@ def _judge(subject: Resource, cluster: Cluster, pools: list[Pool], autoscalers: 
     deadlock = all(pool.after(subject) for pool in usable)
     if subject.type == types.ADDON and not name:
         yield Undecided(subject, "the add-on's name cannot be read, so it may or may not need nodes")
-    elif catalog.about(name).is_cni and cluster.starts_bare:
+    elif catalog.lookup(name).is_cni and cluster.has_no_bootstrap_addons:
         # Nodes need it to turn Ready, so it has to start beside them.
         if usable and deadlock:
             yield Race(
                 subject,
                 [],
                 _DEADLOCK,
-                fix=f"Set skipAwait on it, or let {listed(usable)} start beside it.",
+                fix=f"Set skipAwait on it, or let {join_labels(usable)} start beside it.",
                 related=usable,
             )
     elif usable:
         harm = _DEADLOCK if deadlock else _STALLS.get(subject.type, _STALL)
         # On the provider, the edge would hold back a CNI that the nodes need.
-        holds_cni = cluster.starts_bare and any(cni.provider is subject.provider for cni in software.cnis(cluster))
+        holds_cni = cluster.has_no_bootstrap_addons and any(
+            cni.provider is subject.provider for cni in software.cnis(cluster)
+        )
         yield Race(subject, usable, harm, any_of=True, on_provider=False if holds_cni else None)
     elif autoscalers and subject not in autoscalers:
-        yield Undecided(subject, f"no pool can run its pods now, but {listed(autoscalers, 'or')} may add nodes")
+        yield Undecided(subject, f"no pool can run its pods now, but {join_labels(autoscalers, 'or')} may add nodes")
     else:
         others = [pool.resource for pool in pools]
         harm = (
-            f"It is certain to fail: none of the cluster's pools ({listed(others)}) can run its pods. "
+            f"It is certain to fail: none of the cluster's pools ({join_labels(others)}) can run its pods. "
             "Each is empty, has a taint that they do not tolerate, or does not match them."
         )
         yield Race(

@@ -1,13 +1,13 @@
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import dig, is_false, items
-from firstup_policies.rules.rule import Race, Rule, Verdicts, listed
+from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import catalog, objects, software, types
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.stack import Stack
 
 _BOOTSTRAPPED = ("coredns", "kube-proxy", "vpc-cni")
 _PATCHES = (f"{types.DEPLOYMENT}Patch", f"{types.DAEMON_SET}Patch", types.CONFIG_MAP_PATCH)
-_FIGHT = "One create may fail on the other's objects, and after that each update undoes the other's."
+_CONFLICT = "One create may fail on the other's objects, and after that each update undoes the other's."
 
 
 def find(stack: Stack) -> Verdicts:
@@ -26,14 +26,16 @@ def find(stack: Stack) -> Verdicts:
             for rival in rivals:
                 if not objects.is_forced(rival) and not objects.rendered_together(first, rival):
                     fix = "Remove one of the two. To hand a managed add-on over, delete it with `preserve` set."
-                    yield Race(rival, [], f"{first.label} installs the same add-on. {_FIGHT}", fix=fix, related=[first])
+                    yield Race(
+                        rival, [], f"{first.label} installs the same add-on. {_CONFLICT}", fix=fix, related=[first]
+                    )
 
 
 def _claims(resource: Resource, name: str) -> bool:
     """Whether it installs the cluster's own copy, and not a second one for another purpose."""
     if resource.type == types.ADDON:
         return True
-    if not catalog.about(name).one_per_cluster and not catalog.about(name).is_cni:
+    if not catalog.lookup(name).one_per_cluster and not catalog.lookup(name).is_cni:
         return False
     in_system = objects.namespace_of(resource) == "kube-system"
     if resource.type == types.RELEASE:
@@ -50,14 +52,19 @@ def _run_by_scaleway(cluster: Cluster, name: str) -> bool:
 
 def _beside_managed(addon: Resource, name: str, cluster: Cluster, patches: list[Resource]) -> Verdicts:
     eks = cluster.made_as(types.EKS_CLUSTER)
-    if eks and name in _BOOTSTRAPPED and not cluster.starts_bare and addon.text("resolveConflictsOnCreate") == "NONE":
+    if (
+        eks
+        and name in _BOOTSTRAPPED
+        and not cluster.has_no_bootstrap_addons
+        and addon.text("resolveConflictsOnCreate") == "NONE"
+    ):
         harm = f"{eks.label} starts with its own copy, and this create fails if any field differs from that."
         yield Race(addon, [], harm, fix="Set resolveConflictsOnCreate to OVERWRITE.", related=[eks])
     if addon.text("resolveConflictsOnUpdate") == "PRESERVE":
         return
     for patch in patches:
         if software.name_of(patch) == name and _sets_managed_field(patch) and not objects.is_forced(patch):
-            harm = f"It sets an image or Corefile that {listed([addon])} manages. {_FIGHT}"
+            harm = f"It sets an image or Corefile that {join_labels([addon])} manages. {_CONFLICT}"
             yield Race(
                 patch, [], harm, fix="Set it through the add-on's version or configurationValues.", related=[addon]
             )

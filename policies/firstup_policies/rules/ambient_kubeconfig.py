@@ -1,6 +1,6 @@
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN
-from firstup_policies.rules.rule import Race, Rule, Verdicts, listed
+from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack, objects_not_after
 
@@ -14,7 +14,8 @@ def find(stack: Stack) -> Verdicts:
         for command in stack.graph.of_type(types.LOCAL_COMMAND)
         if command.after_any(clusters) and (command.get("create") is HIDDEN or "kubeconfig" in command.text("create"))
     ]
-    harm = f"It goes to the cluster in this machine's kubeconfig, which on a new stack is not {listed(clusters, 'or')}."
+    names = join_labels(clusters, "or")
+    harm = f"It goes to the cluster in this machine's kubeconfig, which on a new stack is not {names}."
     for cluster in stack.clusters.all:
         for provider, objects in cluster.objects.items():
             if not _is_ambient(provider, clusters):

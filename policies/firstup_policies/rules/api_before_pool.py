@@ -1,5 +1,5 @@
 from firstup_policies.graph.values import is_false
-from firstup_policies.rules.rule import Race, Rule, Verdicts, listed
+from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import types
 from firstup_policies.stack.access import first_pools
 from firstup_policies.stack.stack import Stack, gates, objects_not_after
@@ -24,10 +24,14 @@ def find(stack: Stack) -> Verdicts:
         # A pool that does not wait for itself needs something after it that does.
         enough = awaited + gates(cluster, "api", "nodes") + [wait for wait in waits if wait.after_any(pools)]
         for subject in objects_not_after(cluster.objects, enough):
-            if hasty := list(filter(subject.after, pools)):
-                harm = f"It waits only for {listed(hasty)}, created before any node is ready. {_HARM}"
+            if unawaited := list(filter(subject.after, pools)):
+                harm = f"It waits only for {join_labels(unawaited)}, created before any node is ready. {_HARM}"
                 yield Race(
-                    subject, [], harm, fix=f"Leave waitForPoolReady on for {listed(hasty, 'or')}.", related=hasty
+                    subject,
+                    [],
+                    harm,
+                    fix=f"Leave waitForPoolReady on for {join_labels(unawaited, 'or')}.",
+                    related=unawaited,
                 )
             else:
                 yield Race(subject, awaited or pools, _HARM, any_of=True, on_provider=True)

@@ -2,7 +2,7 @@ import re
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN
-from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, lacking
+from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, not_awaited
 from firstup_policies.stack import endpoints, kubeadm, types
 from firstup_policies.stack.stack import Stack
 
@@ -16,22 +16,22 @@ _LOOP = re.compile(r"\b(?:until|while|for)\b")
 def find(stack: Stack) -> Verdicts:
     for run in kubeadm.runs(stack):
         if not run.host:
-            if lacking(run.command, _api_wiring(stack, run.command)):
+            if not_awaited(run.command, _api_wiring(stack, run.command)):
                 yield Undecided(run.command, "it runs kubeadm behind a balancer, but its endpoint cannot be read")
-        elif not _copes(run):
+        elif not _tolerates_late_endpoint(run):
             records = endpoints.records_for(stack, run.host)
-            listeners = endpoints.listeners_of(stack, endpoints.balancers_for(stack, run.host, records), run.port)
-            if needs := lacking(run.command, records + listeners) + _targets(
+            listeners = endpoints.listeners_of(stack, endpoints.load_balancers_for(stack, run.host, records), run.port)
+            if needs := not_awaited(run.command, records + listeners) + _targets(
                 stack, run.command, listeners, run.is_init
             ):
                 yield Race(run.command, needs, _HARM)
     commands = stack.graph.of_type(types.REMOTE_COMMAND)
     for command in commands:
         if command.get("create") is HIDDEN:
-            yield from _unread(stack, command, commands)
+            yield from _check_hidden_scripts(stack, command, commands)
 
 
-def _copes(run: kubeadm.Run) -> bool:
+def _tolerates_late_endpoint(run: kubeadm.Run) -> bool:
     """It retries, waits for the name itself, or pins the name to its own machine."""
     loops = [part[start.start() :] for part in re.split(r"\bdone\b", run.script)[:-1] if (start := _LOOP.search(part))]
     pinned = any("/etc/hosts" in line and run.host in line for line in run.script.splitlines())
@@ -49,22 +49,26 @@ def _targets(stack: Stack, command: Resource, listeners: list[Resource], is_init
 def _api_wiring(stack: Stack, command: Resource) -> list[Resource]:
     """The API listeners that lead to the command's machine, with that machine's registration."""
     wiring = []
-    for listener in endpoints.listeners_of(stack, stack.graph.of_type(types.BALANCER), kubeadm.API_PORT):
+    for listener in endpoints.listeners_of(stack, stack.graph.of_type(types.LOAD_BALANCER), kubeadm.API_PORT):
         if own := endpoints.own_targets(stack, command, endpoints.targets_of(stack, [listener])):
             wiring += [listener, *own]
     return wiring
 
 
-def _unread(stack: Stack, command: Resource, commands: list[Resource]) -> Verdicts:
+def _check_hidden_scripts(stack: Stack, command: Resource, commands: list[Resource]) -> Verdicts:
     """A script that is built from the API's name is unknown in a first preview, but its sources give it away."""
     sources = stack.graph.sources(command, "create")
     records = [source for source in sources if source.type in types.RECORDS]
-    balancers = [source for source in sources if source.type == types.BALANCER]
-    listeners = endpoints.listeners_of(stack, balancers + endpoints.balancers_for(stack, "", records), kubeadm.API_PORT)
+    balancers = [source for source in sources if source.type == types.LOAD_BALANCER]
+    listeners = endpoints.listeners_of(
+        stack, balancers + endpoints.load_balancers_for(stack, "", records), kubeadm.API_PORT
+    )
     own = endpoints.own_targets(stack, command, endpoints.targets_of(stack, listeners))
-    needs = lacking(command, listeners + own) if own else []
+    needs = not_awaited(command, listeners + own) if own else []
     # It may only write a config file, for a later command on the same machine that is in order.
-    later = (c for c in commands if c.after(command) and not lacking(c, needs) and endpoints.own_targets(stack, c, own))
+    later = (
+        c for c in commands if c.after(command) and not not_awaited(c, needs) and endpoints.own_targets(stack, c, own)
+    )
     if needs and not any(later):
         yield Race(command, needs, f"Its script takes the API's name and runs on a control-plane machine. {_HARM}")
 

@@ -1,5 +1,5 @@
 from firstup_policies.graph.order import shortest_path
-from firstup_policies.rules.rule import Race, Rule, Verdicts, listed
+from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import software, types
 from firstup_policies.stack.pools import is_empty
 from firstup_policies.stack.stack import Stack, gates
@@ -7,7 +7,7 @@ from firstup_policies.stack.stack import Stack, gates
 
 def find(stack: Stack) -> Verdicts:
     for cluster in stack.clusters.all:
-        if not cluster.starts_bare or cluster.supplies_own_nodes:
+        if not cluster.has_no_bootstrap_addons or cluster.supplies_own_nodes:
             continue
         cnis = software.cnis(cluster)
         need_ready_nodes = [g for g in cluster.of_type(types.NODE_GROUP) if not is_empty(g)] + gates(cluster, "nodes")
@@ -18,7 +18,7 @@ def find(stack: Stack) -> Verdicts:
             blocked = sorted(filter(cni.after, need_ready_nodes), key=lambda resource: resource.urn)
             route = " -> ".join(dict.fromkeys(step.label for step in shortest_path(cni, blocked[0])))
             harm = (
-                f"It waits for {listed(blocked)}, whose nodes cannot turn Ready without it. "
+                f"It waits for {join_labels(blocked)}, whose nodes cannot turn Ready without it. "
                 "The cluster has no bootstrap CNI, so this is certain to fail."
             )
             fix = f"Break the path {route}, and let the nodes wait for the CNI instead (with skipAwait on a release)."

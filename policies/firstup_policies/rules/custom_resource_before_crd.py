@@ -1,7 +1,7 @@
 from collections import defaultdict
 
 from firstup_policies.graph import Resource
-from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, listed
+from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, join_labels
 from firstup_policies.stack import catalog, objects, software, types
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.stack import Stack
@@ -20,7 +20,9 @@ def find(stack: Stack) -> Verdicts:
         unlisted = [resource for resource, name in installers if "crd" in name and name not in catalog.CATALOG]
         for token, resources in cluster.by_type.items():
             group, kind = objects.api_group(token), token.rpartition(":")[2].removesuffix("Patch")
-            charts = {r: software.installs_crds(r) for r, name in installers if _brings(name, group, kind, cluster)}
+            charts = {
+                r: software.installs_crds(r) for r, name in installers if _installs_kind(name, group, kind, cluster)
+            }
             plain = definitions.get((group, kind), [])
             needs = plain or [chart for chart, installs in charts.items() if installs]
             unsure = [chart for chart, installs in charts.items() if installs is None]
@@ -31,13 +33,15 @@ def find(stack: Stack) -> Verdicts:
                 if needs:
                     yield Race(subject, needs, _HARM, any_of=True)
                 else:
-                    yield Undecided(subject, f"the values of {listed(unsure)} do not show whether it installs the CRD")
+                    yield Undecided(
+                        subject, f"the values of {join_labels(unsure)} do not show whether it installs the CRD"
+                    )
 
 
-def _brings(name: str, group: str, kind: str, cluster: Cluster) -> bool:
-    known = catalog.about(name)
+def _installs_kind(name: str, group: str, kind: str, cluster: Cluster) -> bool:
+    known = catalog.lookup(name)
     # The copy that EKS bootstraps has installed the VPC CNI's kinds already.
-    preinstalled = name == "vpc-cni" and not cluster.starts_bare
+    preinstalled = name == "vpc-cni" and not cluster.has_no_bootstrap_addons
     return group in known.api_groups and kind.startswith(known.kinds or "") and not preinstalled
 
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import is_true, mapping, strings
-from firstup_policies.rules.rule import Race, Rule, Verdicts, lacking
+from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import catalog, endpoints, objects, software, types
 from firstup_policies.stack.access import first_pools, missing_grants
 from firstup_policies.stack.clusters import Cluster
@@ -13,7 +13,7 @@ _EARLY = (
     "The gate waits for something that may not have started. It uses up its deadline, "
     "and at low parallelism it holds the place that its subject needs."
 )
-_POISON = (
+_NEGATIVE_CACHE = (
     "It may look up the API's name before that exists. The resolver then remembers the miss, for up to 15 minutes."
 )
 _KAPSULE_POOL_LABEL = "k8s.scaleway.com/pool"
@@ -30,15 +30,17 @@ def find(stack: Stack) -> Verdicts:
                 yield Race(gate, choice, _EARLY, any_of=True)
                 break
         else:
-            if gate.text("kind") in _USES_API and (needs := _name_first(stack, gate, "access", name_gates)):
-                yield Race(gate, needs, _POISON)
+            if gate.text("kind") in _USES_API and (needs := _dns_prerequisites(stack, gate, "access", name_gates)):
+                yield Race(gate, needs, _NEGATIVE_CACHE)
     # A provider's early lookup would leave its miss for the gate to find.
     on_resolver = [gate for gate in name_gates if is_true(gate.get("condition", "resolver"))]
     for cluster in stack.clusters.all if on_resolver else ():
         for provider in cluster.objects:
-            needs = [need for need in _name_first(stack, provider, "kubeconfig", on_resolver) if need in on_resolver]
+            needs = [
+                need for need in _dns_prerequisites(stack, provider, "kubeconfig", on_resolver) if need in on_resolver
+            ]
             early = objects_not_after({provider: cluster.objects[provider]}, needs) if needs else ()
-            yield from (Race(subject, needs, _POISON, any_of=True, on_provider=True) for subject in early)
+            yield from (Race(subject, needs, _NEGATIVE_CACHE, any_of=True, on_provider=True) for subject in early)
 
 
 def _subjects(stack: Stack, gate: Resource) -> Iterator[list[Resource]]:
@@ -49,7 +51,7 @@ def _subjects(stack: Stack, gate: Resource) -> Iterator[list[Resource]]:
     elif kind == "kapsule-pool":
         yield [r for r in stack.references.targets(gate, "condition.pool", types.KAPSULE_POOL) if not r.is_external]
     elif kind == "load-balancer":
-        yield [r for r in stack.references.targets(gate, "condition.arn", types.BALANCER) if not r.is_external]
+        yield [r for r in stack.references.targets(gate, "condition.arn", types.LOAD_BALANCER) if not r.is_external]
     elif kind in _USES_API and cluster is not None:
         yield first_pools(cluster)
         needs, enough = missing_grants(stack, cluster, gate, "access")
@@ -97,7 +99,7 @@ def _object_creators(gate: Resource, cluster: Cluster) -> list[Resource]:
 
 def _webhook_owners(gate: Resource, cluster: Cluster) -> list[Resource]:
     if gate.text("condition", "sample", "kind") == "Service":
-        return software.installed(cluster).get(catalog.BALANCER_CONTROLLER, [])
+        return software.installed(cluster).get(catalog.LOAD_BALANCER_CONTROLLER, [])
     return software.serving(cluster, gate.text("condition", "sample", "apiVersion").rpartition("/")[0])
 
 
@@ -109,13 +111,13 @@ _CREATORS = {
 }
 
 
-def _name_first(stack: Stack, client: Resource, login: str, name_gates: list[Resource]) -> list[Resource]:
+def _dns_prerequisites(stack: Stack, client: Resource, login: str, name_gates: list[Resource]) -> list[Resource]:
     """The name gates, or else the records, that a client has to wait for whose `login` input holds their name."""
     access = "\n".join(strings(client.get(login))).lower()
     sources = {
         s
         for s in stack.graph.sources(client, login)
-        if s.type in (types.KAPSULE_CLUSTER, types.BALANCER, *types.RECORDS)
+        if s.type in (types.KAPSULE_CLUSTER, types.LOAD_BALANCER, *types.RECORDS)
     }
 
     def calls(name: str) -> bool:
@@ -130,7 +132,7 @@ def _name_first(stack: Stack, client: Resource, login: str, name_gates: list[Res
         # One that asks this machine's resolver too is the one that makes a lookup safe.
         guards = [guard for guard in guards if is_true(guard.get("condition", "resolver"))] or guards
         return [] if client.after_any(guards) else guards
-    return lacking(client, [record for record in stack.graph.of_type(*types.RECORDS) if calls(record.text("name"))])
+    return not_awaited(client, [record for record in stack.graph.of_type(*types.RECORDS) if calls(record.text("name"))])
 
 
 RULE = Rule(

@@ -3,7 +3,7 @@ from typing import Any
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import dig, is_true, items
-from firstup_policies.rules.rule import Race, Rule, Verdicts, lacking
+from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
 
@@ -24,18 +24,18 @@ def find(stack: Stack) -> Verdicts:
     for token, path in _SUBNET_INPUTS.items():
         for subject in stack.graph.of_type(token):
             starts_nodes = is_true(subject.get("computeConfig", "enabled")) or stack.clusters.of(subject)
-            if starts_nodes and (needs := lacking(subject, egress.way_out(subject, path))):
+            if starts_nodes and (needs := not_awaited(subject, egress.egress_path(subject, path))):
                 yield Race(subject, needs, _HARM)
 
 
 class _Egress:
     def __init__(self, stack: Stack) -> None:
         self._references = references = stack.references
-        defaults = [route for route in stack.graph.of_type(types.ROUTE) if _leads_out(route.inputs)]
+        defaults = [route for route in stack.graph.of_type(types.ROUTE) if _is_default_route(route.inputs)]
         self._routes = references.group(defaults, "routeTableId", types.ROUTE_TABLE)
         self._associations = references.group(stack.graph.of_type(types.ROUTE_ASSOCIATION), "subnetId", types.SUBNET)
 
-    def way_out(self, resource: Resource, path: str) -> list[Resource]:
+    def egress_path(self, resource: Resource, path: str) -> list[Resource]:
         """The associations and routes from a resource's subnets to the internet, through a NAT gateway or not."""
         steps, gateways = self._leg(self._references.identities(resource, path, types.SUBNET))
         for gateway in gateways:
@@ -48,7 +48,7 @@ class _Egress:
         for association in self._associations.find(subnets):
             tables = references.targets(association, "routeTableId", types.ROUTE_TABLE)
             routes = self._routes.find(references.identities(association, "routeTableId", types.ROUTE_TABLE))
-            if routes or any(_leads_out(route) for table in tables for route in items(table.inputs, "routes")):
+            if routes or any(_is_default_route(route) for table in tables for route in items(table.inputs, "routes")):
                 steps += [association, *routes]
                 gateways += [
                     g for route in routes for g in references.targets(route, "natGatewayId", types.NAT_GATEWAY)
@@ -57,7 +57,7 @@ class _Egress:
         return steps, gateways
 
 
-def _leads_out(route: Any) -> bool:
+def _is_default_route(route: Any) -> bool:
     everywhere = "0.0.0.0/0" in (dig(route, "destinationCidrBlock"), dig(route, "cidrBlock"))
     return everywhere and bool(dig(route, "natGatewayId") or dig(route, "gatewayId"))
 

@@ -1,12 +1,12 @@
 from firstup_policies.graph import Resource
 from firstup_policies.rules.rule import Race, Rule, Verdicts
-from firstup_policies.stack import balancing, catalog, objects, software
+from firstup_policies.stack import catalog, load_balancers, objects, software
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.stack import Stack
 
 # The controller that finalizes each API group, and what is left over without it.
 _FINALIZED = {
-    "elbv2.k8s.aws": (catalog.BALANCER_CONTROLLER, "its targets stay registered"),
+    "elbv2.k8s.aws": (catalog.LOAD_BALANCER_CONTROLLER, "its targets stay registered"),
     "karpenter.sh": ("karpenter", "its machines keep running and block the VPC"),
     "karpenter.k8s.aws": ("karpenter", "its machines and instance profile stay behind"),
     "keda.sh": ("keda", "its namespace cannot be deleted"),
@@ -24,7 +24,7 @@ def find(stack: Stack) -> Verdicts:
             if not token.endswith(("Patch", ":IngressClassParams"))
             for subject in resources
         ]
-        if controllers := installed.get(catalog.BALANCER_CONTROLLER):
+        if controllers := installed.get(catalog.LOAD_BALANCER_CONTROLLER):
             owned += [(subject, controllers, _BALANCER) for subject in _with_balancer(cluster, controllers)]
         for subject, needs, leftover in owned:
             if not subject.after_any(needs) and not any(objects.rendered_together(subject, need) for need in needs):
@@ -36,11 +36,11 @@ def _with_balancer(cluster: Cluster, controllers: list[Resource]) -> list[Resour
     # A Service that names no controller is claimed by this one only if it is created once the webhook is there.
     by_default = [
         service
-        for service in balancing.balanced_services(cluster)
+        for service in load_balancers.load_balancer_services(cluster)
         if not service.get("spec", "loadBalancerClass")
-        and any(balancing.mutates_services(c) and not c.after(service) for c in controllers)
+        and any(load_balancers.mutates_services(c) and not c.after(service) for c in controllers)
     ]
-    return list(dict.fromkeys(balancing.claimed(cluster, controllers) + by_default))
+    return list(dict.fromkeys(load_balancers.claimed(cluster, controllers) + by_default))
 
 
 RULE = Rule(

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN, dig, items, strings, text
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts
-from firstup_policies.stack import balancing, catalog, objects, software, types
+from firstup_policies.stack import catalog, load_balancers, objects, software, types
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.stack import Stack
 
@@ -18,7 +18,7 @@ _CHECKS_OWN_KINDS = {
     "metallb": "controller.enabled",
     "opentelemetry-operator": "admissionWebhooks.create",
     "cloudnative-pg": "webhook.validating.create",
-    catalog.BALANCER_CONTROLLER: "webhook.enabled",
+    catalog.LOAD_BALANCER_CONTROLLER: "webhook.enabled",
 }
 
 
@@ -30,17 +30,17 @@ def find(stack: Stack) -> Verdicts:
                 if subject.unordered_with(owner) and not objects.rendered_together(subject, owner):
                     owners_of.setdefault(subject, {})[owner] = None
         yield from (Race(subject, list(owners), _HARM) for subject, owners in owners_of.items())
-        for owner in software.installed(cluster).get(catalog.BALANCER_CONTROLLER, ()):
-            unread = software.setting(owner, balancing.MUTATION_SWITCH) is HIDDEN
+        for owner in software.installed(cluster).get(catalog.LOAD_BALANCER_CONTROLLER, ()):
+            unread = software.setting(owner, load_balancers.MUTATION_SWITCH) is HIDDEN
             if unread and any(map(owner.unordered_with, _service_creators(cluster))):
                 yield Undecided(owner, "its values do not show whether it intercepts the Services created beside it")
 
 
 def _intercepted(cluster: Cluster) -> Iterator[tuple[Resource, list[Resource]]]:
     installed = software.installed(cluster)
-    for owner in installed.get(catalog.BALANCER_CONTROLLER, ()):
+    for owner in installed.get(catalog.LOAD_BALANCER_CONTROLLER, ()):
         yield owner, cluster.of_type(types.INGRESS)
-        if balancing.mutates_services(owner):
+        if load_balancers.mutates_services(owner):
             yield owner, _service_creators(cluster)
     for owner in installed.get("ingress-nginx", ()):
         if software.is_on(owner, "controller.admissionWebhooks.enabled"):
@@ -51,7 +51,7 @@ def _intercepted(cluster: Cluster) -> Iterator[tuple[Resource, list[Resource]]]:
             if software.is_on(owner, switch) and (
                 owner.type == types.DEPLOYMENT or software.installs_crds(owner) is False
             ):
-                groups = catalog.about(name).api_groups
+                groups = catalog.lookup(name).api_groups
                 yield owner, cluster.of_type(*(t for t in cluster.by_type if objects.api_group(t) in groups))
     for owner in cluster.of_type(*types.WEBHOOK_CONFIGURATIONS):
         # After a workload, it is registered once its server runs. In a chart, the chart's name says more.
@@ -68,8 +68,12 @@ def _creates_service(installer: Resource, cluster: Cluster) -> bool:
     name = software.name_of(installer)
     if installer.type == types.ADDON:
         # The bootstrap copy of CoreDNS has made its Service long before.
-        return cluster.starts_bare if name == "coredns" else name in catalog.CATALOG and catalog.about(name).has_service
-    return name != catalog.BALANCER_CONTROLLER and catalog.about(name).has_service
+        return (
+            cluster.has_no_bootstrap_addons
+            if name == "coredns"
+            else name in catalog.CATALOG and catalog.lookup(name).has_service
+        )
+    return name != catalog.LOAD_BALANCER_CONTROLLER and catalog.lookup(name).has_service
 
 
 def _matches(configuration: Resource, token: str) -> bool:

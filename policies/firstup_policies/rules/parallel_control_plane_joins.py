@@ -24,7 +24,7 @@ def find(stack: Stack) -> Verdicts:
         rivals = [run for run in joins[:position] if join.command.unordered_with(run.command)]
         if needs := [run.command for run in rivals if _same_cluster(join, run, inits)]:
             yield Race(join.command, needs, _HARM)
-    yield from _unread(stack, [init.command for init in inits])
+    yield from _check_hidden_scripts(stack, [init.command for init in inits])
 
 
 def _same_cluster(first: kubeadm.Run, second: kubeadm.Run, inits: list[kubeadm.Run]) -> bool:
@@ -37,14 +37,14 @@ def _same_cluster(first: kubeadm.Run, second: kubeadm.Run, inits: list[kubeadm.R
     return ours == theirs
 
 
-def _unread(stack: Stack, inits: list[Resource]) -> Verdicts:
+def _check_hidden_scripts(stack: Stack, inits: list[Resource]) -> Verdicts:
     """Scripts that carry a join token are unknown at first and secret later."""
     commands = [
         c for c in stack.graph.of_type(types.REMOTE_COMMAND) if c.get("create") is HIDDEN and c.after_any(inits)
     ]
     if len(commands) < 2:
         return
-    listeners = endpoints.listeners_of(stack, stack.graph.of_type(types.BALANCER), kubeadm.API_PORT)
+    listeners = endpoints.listeners_of(stack, stack.graph.of_type(types.LOAD_BALANCER), kubeadm.API_PORT)
     targets = endpoints.targets_of(stack, listeners)
     on_controllers = [command for command in commands if endpoints.own_targets(stack, command, targets)]
     for first, second in combinations(sorted(on_controllers, key=lambda command: command.urn), 2):

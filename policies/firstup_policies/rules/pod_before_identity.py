@@ -3,7 +3,7 @@ from itertools import product
 
 from firstup_policies.graph import Graph, Resource
 from firstup_policies.graph.values import dig, text, walk
-from firstup_policies.rules.rule import Race, Rule, Verdicts, lacking
+from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import catalog, objects, software, types
 from firstup_policies.stack.pods import WORKLOADS
 from firstup_policies.stack.references import Groups
@@ -34,8 +34,8 @@ def find(stack: Stack) -> Verdicts:
             namespaces = objects.name_keys(graph, namespace, subject, types.NAMESPACE, "namespace", "metadata")
             own = by_account.find(product(namespaces, _accounts(graph, subject)))
             policies = [policy for association in own for policy in stack.policies_of(association, "roleArn")]
-            if own and (needs := lacking(subject, own + policies + agents)):
-                yield Race(subject, needs, _NEVER if lacking(subject, own) else _LATE)
+            if own and (needs := not_awaited(subject, own + policies + agents)):
+                yield Race(subject, needs, _NEVER if not_awaited(subject, own) else _LATE)
 
 
 def _accounts(graph: Graph, subject: Resource) -> set[Hashable]:
@@ -52,7 +52,7 @@ def _accounts(graph: Graph, subject: Resource) -> set[Hashable]:
             stated |= objects.name_keys(graph, name, subject, types.SERVICE_ACCOUNT, "values")
     name = software.name_of(subject)
     # By convention, a chart names its account after the release or after itself.
-    defaults = catalog.about(name).service_accounts or (name, subject.text("name"), f"{subject.text('name')}-{name}")
+    defaults = catalog.lookup(name).service_accounts or (name, subject.text("name"), f"{subject.text('name')}-{name}")
     return stated or {"aws-node" if name == "vpc-cni" else name, *defaults}
 
 

@@ -2,7 +2,7 @@ import re
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import strings
-from firstup_policies.rules.rule import Race, Rule, Verdicts, lacking
+from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
 
@@ -35,7 +35,7 @@ def find(stack: Stack) -> Verdicts:
             if arn not in built_in and (subject.type == types.ADDON or _ESSENTIAL.search(arn)):
                 needs.setdefault(subject, []).append(policy)
     for subject, policies in needs.items():
-        if missing := lacking(subject, policies):
+        if missing := not_awaited(subject, policies):
             yield Race(subject, missing, _HARM)
 
 

@@ -63,12 +63,12 @@ class Rule(NamedTuple):
         return "\n".join(line[margin:] for line in lines if line[margin - 2 : margin - 1] != mark)
 
 
-def lacking(subject: Resource, needs: Iterable[Resource]) -> list[Resource]:
+def not_awaited(subject: Resource, needs: Iterable[Resource]) -> list[Resource]:
     """Those of `needs` that `subject` does not wait for."""
     return [need for need in dict.fromkeys(needs) if need is not subject and not subject.after(need)]
 
 
-def listed(resources: Sequence[Resource], word: str = "and") -> str:
+def join_labels(resources: Sequence[Resource], word: str = "and") -> str:
     """Names for a sentence."""
     labels = sorted(resource.label for resource in resources[:1000])
     if len(resources) > 4:

@@ -39,7 +39,7 @@ def missing_grants(
         return [], []
     entries = [entry for entry in cluster.of_type(types.ACCESS_ENTRY) if entry.get("kubernetesGroups")]
     grants = [grant for grant in cluster.of_type(types.ACCESS_POLICY) if not _only_reads(grant)] + entries
-    own = [grant for grant in grants if _logs_in_as(stack, client, login, grant)]
+    own = [grant for grant in grants if _authenticates_as(stack, client, login, grant)]
     if own:
         return own, own
     return (admin_grants(cluster), grants) if is_false(creator_setting(cluster)) else ([], [])
@@ -49,7 +49,7 @@ def _only_reads(grant: Resource) -> bool:
     return grant.text("policyArn").endswith("ViewPolicy")
 
 
-def _logs_in_as(stack: Stack, client: Resource, login: str, grant: Resource) -> bool:
+def _authenticates_as(stack: Stack, client: Resource, login: str, grant: Resource) -> bool:
     if texts := strings(client.get(login)):
         arn = grant.text("principalArn")
         return bool(arn) and any(f"{arn}{end}" in f"{text}\n" for text in texts for end in "\"'\r\n ,]")

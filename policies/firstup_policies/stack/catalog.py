@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-BALANCER_CONTROLLER = "aws-load-balancer-controller"
+LOAD_BALANCER_CONTROLLER = "aws-load-balancer-controller"
 IDENTITY_AGENT = "eks-pod-identity-agent"
 
 
@@ -45,7 +45,7 @@ CATALOG = {
     "kube-proxy": _AGENT,
     "coredns": Software(one_per_cluster=True),
     "node-local-dns": Software(waits_for_pods=False),
-    BALANCER_CONTROLLER: Software(api_groups=("elbv2.k8s.aws",)),
+    LOAD_BALANCER_CONTROLLER: Software(api_groups=("elbv2.k8s.aws",)),
     "metallb": Software(api_groups=("metallb.io",), crd_switches=("crds.enabled",)),
     "traefik": Software(api_groups=_TRAEFIK),
     "traefik-crds": _PODLESS._replace(api_groups=_TRAEFIK),
@@ -127,6 +127,6 @@ ALIASES = {
 _ORDINARY = Software()
 
 
-def about(name: str) -> Software:
+def lookup(name: str) -> Software:
     """An unknown chart is taken to run pods behind a Service, unless its name says that it holds CRDs."""
     return CATALOG.get(name) or (_PODLESS if name.endswith(("-crd", "-crds")) or name == "crds" else _ORDINARY)

@@ -60,7 +60,7 @@ class Cluster:
         return is_true(auto) or auto is HIDDEN or bool(hybrid) or self.resource.text("type").startswith("multicloud")
 
     @property
-    def starts_bare(self) -> bool:
+    def has_no_bootstrap_addons(self) -> bool:
         """EKS installs no CNI, kube-proxy or CoreDNS on it."""
         return self.resource is not None and is_false(self.resource.get("bootstrapSelfManagedAddons"))
 

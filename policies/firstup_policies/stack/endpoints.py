@@ -27,20 +27,22 @@ def _names(stack: Stack, record: Resource) -> set[str]:
     return {name, canonical(record.output("fqdn")), *(relative if type(record.get("name")) is str else ())}
 
 
-def balancers_for(stack: Stack, host: str, records: list[Resource]) -> list[Resource]:
+def load_balancers_for(stack: Stack, host: str, records: list[Resource]) -> list[Resource]:
     """The balancers that have this name themselves, or that the records point at."""
     hosts = {canonical(host)}
     found = []
     for record in records:
         hosts |= {canonical(v).removeprefix("dualstack.") for name in _VALUE_INPUTS for v in strings(record.get(name))}
-        found += [source for source in stack.graph.sources(record, *_VALUE_INPUTS) if source.type == types.BALANCER]
-    found += [b for b in stack.graph.of_type(types.BALANCER) if canonical(b.output("dnsName")) in hosts - {""}]
+        found += [
+            source for source in stack.graph.sources(record, *_VALUE_INPUTS) if source.type == types.LOAD_BALANCER
+        ]
+    found += [b for b in stack.graph.of_type(types.LOAD_BALANCER) if canonical(b.output("dnsName")) in hosts - {""}]
     return list(dict.fromkeys(found))
 
 
 def listeners_of(stack: Stack, balancers: list[Resource], port: int) -> list[Resource]:
     listeners = [listener for listener in stack.graph.of_type(types.LISTENER) if listener.get("port") == port]
-    return stack.references.group(listeners, "loadBalancerArn", types.BALANCER).find(balancers)
+    return stack.references.group(listeners, "loadBalancerArn", types.LOAD_BALANCER).find(balancers)
 
 
 def targets_of(stack: Stack, listeners: list[Resource]) -> list[Resource]:

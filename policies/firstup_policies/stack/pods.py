@@ -29,7 +29,7 @@ def waits_for_pods(resource: Resource) -> bool:
         return False
     if 0 in (dig(software.settings(resource), name) for name in ("replicaCount", "replicas")):
         return False
-    return catalog.about(software.name_of(resource)).waits_for_pods
+    return catalog.lookup(software.name_of(resource)).waits_for_pods
 
 
 def pods_of(resource: Resource) -> Pods:
@@ -55,7 +55,7 @@ def _installer_tolerations(installer: Resource) -> list[Any] | None:
     stated = [value for key, value in walk(values) if key.lower().endswith("tolerations") and type(value) is not list]
     if values is HIDDEN or installer.get("valueYamlFiles") or partly_hidden(stated):
         return None
-    keys = catalog.about(software.name_of(installer)).tolerates
+    keys = catalog.lookup(software.name_of(installer)).tolerates
     if installer.type == types.ADDON:
         keys += (*catalog.CRITICAL, "node-role.kubernetes.io/control-plane")
     return stated + [{"key": key.strip("*"), "operator": "Exists"} for key in keys]

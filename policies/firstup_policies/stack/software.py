@@ -51,7 +51,7 @@ def cnis(cluster: Cluster) -> list[Resource]:
 
 def serving(cluster: Cluster, group: str) -> list[Resource]:
     """The add-ons and releases of software that is known to own an API group."""
-    return [r for r in cluster.of_type(*INSTALLERS) if group in catalog.about(name_of(r)).api_groups]
+    return [r for r in cluster.of_type(*INSTALLERS) if group in catalog.lookup(name_of(r)).api_groups]
 
 
 def settings(resource: Resource) -> Any:
@@ -86,7 +86,7 @@ def is_on(resource: Resource, path: str) -> bool:
 
 def installs_crds(installer: Resource) -> bool | None:
     """Whether an installer of known software brings its CRDs; None if its values cannot be read."""
-    software = catalog.about(name_of(installer))
+    software = catalog.lookup(name_of(installer))
     switches = [setting(installer, path) for path in software.crd_switches]
     if not software.crds_by_default and installer.type == types.RELEASE:
         return any(map(is_true, switches)) or (None if HIDDEN in switches else False)

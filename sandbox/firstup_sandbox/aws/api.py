@@ -48,7 +48,7 @@ class AwsApi:
         access_key, region, service = signed.groups() if signed else ("", "", "")
         try:
             scope = self._scope(access_key, region)
-            if fault := faults.strike(self._world, service, request):
+            if fault := faults.inject(self._world, service, request):
                 raise _error_of(fault, service)
             if own := self._services.get(service):
                 return own(scope, request)

@@ -11,7 +11,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug import Request, Response
 
 from firstup_sandbox.accounts import Credentials
-from firstup_sandbox.aws import leftovers, moto_mends
+from firstup_sandbox.aws import leftovers, moto_patches
 from firstup_sandbox.aws.calls import AwsError, Scope
 from firstup_sandbox.aws.fleet import Fleet
 from firstup_sandbox.core import delays
@@ -37,7 +37,7 @@ class Emulated:
             "CreateNatGateway": self._start_nat,
             "DeleteNatGateway": self._end_nat,
             "CreateAccessKey": self._learn_key,
-            "CreateLaunchTemplate": moto_mends.drop_own_tags_from_template,
+            "CreateLaunchTemplate": moto_patches.drop_own_tags_from_template,
             "RunInstances": self.fleet.launch,
             "TerminateInstances": self.fleet.terminate,
         }
@@ -46,14 +46,14 @@ class Emulated:
         body = request.get_data()
         action = request.values.get("Action", "") if service in ("ec2", "iam") else ""
         if action == "RunInstances":
-            body = moto_mends.restate_run_instances(body)
+            body = moto_patches.patch_run_instances(body)
         environ = {**request.environ, "HTTP_X_MOTO_ACCOUNT_ID": scope.account}
         environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
         with self._lock:
             if action in _GUARDED_DELETES:
                 self._refuse_if_in_use(scope, request.values.get(_GUARDED_DELETES[action], ""))
             if action == "DescribeLaunchTemplates":
-                moto_mends.renew_template_tags(scope)
+                moto_patches.renew_template_tags(scope)
             try:
                 response = Response.from_app(self._moto, environ, buffered=True)
             except ImportError as error:
@@ -94,7 +94,7 @@ class Emulated:
             if nat.state == through:
                 self._world.journal.record(subject, to)
                 if to == "deleted":
-                    moto_mends.free_nat_address(nat)
+                    moto_patches.free_nat_address(nat)
                 nat.state = to
 
         self._world.later(seconds, arrive)

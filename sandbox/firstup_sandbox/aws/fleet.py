@@ -6,7 +6,7 @@ from typing import Any
 
 from moto.ec2.models import ec2_backends
 
-from firstup_sandbox.aws import moto_mends
+from firstup_sandbox.aws import moto_patches
 from firstup_sandbox.aws.calls import AwsError, Scope
 from firstup_sandbox.core import delays
 from firstup_sandbox.core.world import World
@@ -36,7 +36,7 @@ class Fleet:
 
     def terminate(self, scope: Scope, reply: dict[str, Any]) -> None:
         for identifier in _instance_ids(reply):
-            moto_mends.free_private_address(ec2_backends[scope.account][scope.region].get_instance(identifier))
+            moto_patches.free_private_address(ec2_backends[scope.account][scope.region].get_instance(identifier))
             with self._lock:
                 if host := self._hosts.pop(identifier, None):
                     host.stop()

@@ -15,7 +15,7 @@ from firstup_sandbox.aws.nlb_proxy import Listener
 from firstup_sandbox.core import delays
 from firstup_sandbox.core.world import World
 from firstup_sandbox.core.zones import RecordSet
-from firstup_sandbox.dns.changes import spread
+from firstup_sandbox.dns.changes import propagate
 
 _NEGATIVE_TTL = 60
 _FIRST_ADDRESS = ipaddress.ip_address("198.18.0.1")
@@ -70,7 +70,7 @@ class LoadBalancers:
                     world.journal.record(subject, "active")
                     balancer.state = "active"
                     record = {(host.lower(), "A"): RecordSet((address,))}
-                    spread(world, zone, record, delays.BALANCER_NAME_AFTER_ACTIVE, subject)
+                    propagate(world, zone, record, delays.BALANCER_NAME_AFTER_ACTIVE, subject)
 
         world.later(seconds, activate)
 

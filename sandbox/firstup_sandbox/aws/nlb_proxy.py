@@ -15,7 +15,7 @@ from moto.elbv2.models import FakeHealthStatus
 from firstup_sandbox.aws.fleet import Fleet
 from firstup_sandbox.core.world import World
 
-_LEAST_SECONDS_BETWEEN_CHECKS = 0.5
+_MIN_SECONDS_BETWEEN_CHECKS = 0.5
 _CHECK_SECONDS = 10
 _BUFFER = 65536
 
@@ -86,7 +86,7 @@ class Listener:
                 self._world.journal.record(f"{self._subject}/{name}", state)
                 target.state = state
             interval = int(group.health_check_interval_seconds) / self._world.clock.speed
-            time.sleep(max(interval, _LEAST_SECONDS_BETWEEN_CHECKS))
+            time.sleep(max(interval, _MIN_SECONDS_BETWEEN_CHECKS))
 
     def _accept(self, server: socket.socket) -> None:
         with server, contextlib.suppress(OSError):

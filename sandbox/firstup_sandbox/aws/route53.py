@@ -15,7 +15,7 @@ from firstup_sandbox.aws.emulated import Emulated
 from firstup_sandbox.core import delays, zones
 from firstup_sandbox.core.world import World
 from firstup_sandbox.core.zones import Key, RecordSet, Zone, canonical
-from firstup_sandbox.dns.changes import spread_difference
+from firstup_sandbox.dns.changes import propagate_difference
 from firstup_sandbox.dns.records import cname_conflict, record_set
 
 _NEGATIVE_TTL = 900
@@ -36,7 +36,7 @@ class Route53:
         changing = _CHANGE_RECORDS.search(request.path) if request.method == "POST" else None
         with self._lock:
             if changing and changing[1] in hosted:
-                _vet(request, hosted[changing[1]])
+                _validate(request, hosted[changing[1]])
             response = self._emulated.answer("route53", scope, request)
             if request.method != "GET":
                 self._follow_zones(scope.account, hosted)
@@ -44,7 +44,7 @@ class Route53:
             if changing and response.status_code == 200:
                 change, zone = f"C{secrets.token_hex(10).upper()}", self._zones[scope.account, changing[1]]
                 records = _served(hosted[changing[1]].rrsets, zone.name)
-                self._changes[change] = spread_difference(self._world, zone, records, delays.ROUTE53_CHANGE)
+                self._changes[change] = propagate_difference(self._world, zone, records, delays.ROUTE53_CHANGE)
         if change in self._changes:
             response.set_data(_with_status(response.get_data(as_text=True), change, self._changes[change].is_set()))
         return response
@@ -62,7 +62,7 @@ class Route53:
                 )
 
 
-def _vet(request: Request, hosted: Any) -> None:
+def _validate(request: Request, hosted: Any) -> None:
     """What Route 53 refuses and moto does not."""
     batch = xmltodict.parse(request.get_data(), force_list=("Change", "ResourceRecord"))
     taken = {(canonical(each.name), each.type, each.set_identifier) for each in hosted.rrsets}
@@ -101,11 +101,11 @@ def _served(rrsets: Iterable[Any], apex: str) -> dict[Key, RecordSet]:
 
 
 def _with_status(reply: str, change: str, is_in_sync: bool) -> str:
-    def restate(info: re.Match[str]) -> str:
+    def replace_status(info: re.Match[str]) -> str:
         status = f"<Status>{'INSYNC' if is_in_sync else 'PENDING'}</Status>"
         return _STATUS.sub(status, _CHANGE_ID.sub(f"<Id>/change/{change}</Id>", info[0]))
 
-    return _CHANGE_INFO.sub(restate, reply)
+    return _CHANGE_INFO.sub(replace_status, reply)
 
 
 def _invalid(message: str) -> AwsError:

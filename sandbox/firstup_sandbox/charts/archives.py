@@ -1,4 +1,4 @@
-"""Packaged charts: the user's own, and small look-alikes that behave like the known ones."""
+"""Packaged charts: the user's own, and small fakes that behave like the known ones."""
 
 import io
 import tarfile
@@ -11,7 +11,7 @@ import yaml
 
 from firstup_sandbox.errors import SandboxError
 
-_LOOK_ALIKES = Path(__file__).with_name("look_alikes")
+_FAKES = Path(__file__).with_name("fakes")
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,11 +33,11 @@ class Archive:
         return f"{self.name}-{self.version}.tgz"
 
 
-def look_alike(name: str, version: str) -> Archive:
-    source = _LOOK_ALIKES / (name if (_LOOK_ALIKES / name / "values.yaml").exists() else "generic")
+def fake_chart(name: str, version: str) -> Archive:
+    source = _FAKES / (name if (_FAKES / name / "values.yaml").exists() else "generic")
     description = {"apiVersion": "v2", "name": name, "version": version, "appVersion": version}
     files = {str(file.relative_to(source)): file.read_bytes() for file in source.rglob("*.yaml")}
-    files["templates/_shared.tpl"] = (_LOOK_ALIKES / "_shared.tpl").read_bytes()
+    files["templates/_shared.tpl"] = (_FAKES / "_shared.tpl").read_bytes()
     files["Chart.yaml"] = yaml.safe_dump(description).encode()
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
         for path, content in files.items():

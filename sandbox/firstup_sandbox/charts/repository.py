@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from werkzeug import Request, Response
 
 from firstup_sandbox.charts import protocols
-from firstup_sandbox.charts.archives import Archive, archives_in, look_alike
+from firstup_sandbox.charts.archives import Archive, archives_in, fake_chart
 from firstup_sandbox.core import web
 from firstup_sandbox.core.world import World
 from firstup_sandbox.errors import SandboxError
@@ -27,19 +27,19 @@ class ChartRepository:
     def __init__(self, world: World) -> None:
         self._world = world
         self._lock = threading.Lock()
-        self._look_alikes: dict[tuple[str, str], Archive] = {}
+        self._fakes: dict[tuple[str, str], Archive] = {}
         self._ports: set[int] = set()
         write_pki(folder := world.settings.folder("charts"), "charts.invalid", _ADDRESS)
         shutil.copy(folder / "ca.crt", world.settings.trusted)
         self._identities = Identities(folder)
 
-    def offer(self, chart: str, version: str, repository: str, cwd: Path) -> None:
+    def register(self, chart: str, version: str, repository: str, cwd: Path) -> None:
         """Be ready for Helm to ask for this chart. An index must list it first, and its host must resolve."""
         address = chart if "://" in chart else repository
         if not address and (not re.fullmatch(r"\w[\w.-]*/[\w.-]+", chart) or (cwd / chart).exists()):
             return
         with self._lock:
-            self._add_look_alike(chart, version)
+            self._add_fake(chart, version)
             alias = None if address else chart.partition("/")[0]
             self._serve(address := address or f"https://{alias}.charts.invalid")
             if alias:  # As if the user had run `helm repo add`.
@@ -57,18 +57,18 @@ class ChartRepository:
         settings = self._world.settings
         return {"HOME": str(settings.folder("home")), "SSL_CERT_DIR": str(settings.trusted)}
 
-    def _add_look_alike(self, chart: str, version: str) -> None:
+    def _add_fake(self, chart: str, version: str) -> None:
         """Whatever version is asked for exists, and a range gives its lower end."""
         file = chart.rstrip("/").rpartition("/")[2].removesuffix(".tgz")
         name, *named_version = re.split(r"[:@]|-(?=v?\d+\.\d+)", file, maxsplit=1)
         if asked := re.search(r"(v?\d+)(\.\d+)?(\.\d+)?([-+][\w.+-]+)?", version or "".join(named_version)):
             version = "".join([asked[1], asked[2] or ".0", asked[3] or ".0", asked[4] or ""])
-        elif any(name == known for known, _ in self._look_alikes):
+        elif any(name == known for known, _ in self._fakes):
             return
         else:
             version = "1.0.0"
-        if name and (name, version) not in self._look_alikes:
-            self._look_alikes[name, version] = look_alike(name, version)
+        if name and (name, version) not in self._fakes:
+            self._fakes[name, version] = fake_chart(name, version)
 
     def _serve(self, address: str) -> None:
         try:
@@ -95,5 +95,5 @@ class ChartRepository:
         except SandboxError as error:
             return Response(str(error), 500)
         names = {archive.name for archive in own}
-        look_alikes = [archive for archive in list(self._look_alikes.values()) if archive.name not in names]
-        return protocols.answer([*own, *look_alikes], request.path)
+        fakes = [archive for archive in list(self._fakes.values()) if archive.name not in names]
+        return protocols.answer([*own, *fakes], request.path)

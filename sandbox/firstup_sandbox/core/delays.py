@@ -20,10 +20,10 @@ class Delay:
             return self.typical
         return round(random.Random(f"{seed} {subject} {self}").triangular(self.shortest, self.longest, self.typical), 1)
 
-    def draw_tail(self, dice: random.Random) -> float | None:
-        if dice.random() >= self.tail:
+    def draw_tail(self, rng: random.Random) -> float | None:
+        if rng.random() >= self.tail:
             return None
-        return round(self.longest * min(dice.paretovariate(1.5), self.worst), 1)
+        return round(self.longest * min(rng.paretovariate(1.5), self.worst), 1)
 
 
 def _late_dns(shortest: float, typical: float, longest: float) -> Delay:

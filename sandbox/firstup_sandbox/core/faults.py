@@ -17,12 +17,12 @@ ATTEMPTS = 25
 RETRY_REAL_SECONDS = 0.02
 
 
-def strike(world: World, api: str, request: Request) -> Fault | None:
+def inject(world: World, api: str, request: Request) -> Fault | None:
     """The fault that this call meets, before it has any effect. A dropped call's connection is closed on return."""
-    dice = world.hostile_dice(f"call to {api}")
-    if dice is None or dice.random() >= _SHARE:
+    rng = world.hostile_rng(f"call to {api}")
+    if rng is None or rng.random() >= _SHARE:
         return None
-    fault = dice.choice(_FAULTS)
+    fault = rng.choice(_FAULTS)
     world.journal.record(f"api/{api}", fault)
     if fault == "dropped":
         request.environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)

@@ -10,7 +10,7 @@ from firstup_sandbox.core.zones import RecordSet, Zone, ancestors, canonical, is
 Fault = Literal["none", "silent", "lame", "stuck"]
 
 _REGISTRY_NEGATIVE_TTL = 900
-_LONGEST_CHAIN = 8
+_MAX_CNAME_CHAIN = 8
 
 
 @dataclass
@@ -43,7 +43,7 @@ class NameServer:
         return max(reversed(holders), key=lambda zone: len(zone.name), default=None)
 
     def publish(self, name: str, address: str) -> None:
-        """On all servers at once. `dns.changes.spread` takes its time."""
+        """On all servers at once. `dns.changes.propagate` takes its time."""
         self._set(canonical(name), RecordSet((address,)))
         self._journal.record(f"dns/{canonical(name)}", "published")
 
@@ -87,7 +87,7 @@ class NameServer:
             # The rest of the internet is out of reach, which is not the same as missing.
             return self._ask_registry(name, kind) if "." not in name and kind == "NS" else Verdict("refused")
         working = [server for server in zone.servers if self.faults[server] != "lame"]
-        if not working or depth > _LONGEST_CHAIN:
+        if not working or depth > _MAX_CNAME_CHAIN:
             return Verdict("refused")
         server = min(working, key=lambda server: sum(zone.views[server].serials.values()))
         verdict = self._look_up(zone, server, name, kind, depth)

@@ -32,17 +32,17 @@ class World:
         self._draws: Counter[tuple[str, Delay | None]] = Counter()
 
     def draw(self, delay: Delay, subject: str) -> float:
-        usual = delay.draw(self.settings.seed, self._occasion(subject, delay))
-        dice = self.hostile_dice(f"{subject} {delay}")
-        return (delay.draw_tail(dice) if dice else None) or usual
+        usual = delay.draw(self.settings.seed, self._draw_key(subject, delay))
+        rng = self.hostile_rng(f"{subject} {delay}")
+        return (delay.draw_tail(rng) if rng else None) or usual
 
-    def hostile_dice(self, subject: str, *, seed: int | None = None) -> random.Random | None:
-        """Under hostile timing, dice that fall the same way for the same seed, subject and number of throws."""
+    def hostile_rng(self, subject: str, *, seed: int | None = None) -> random.Random | None:
+        """Under hostile timing, a generator that repeats for the same seed, subject and number of draws."""
         if not self.settings.hostile:
             return None
-        return random.Random(f"{self.settings.seed if seed is None else seed} {self._occasion(subject, None)}")
+        return random.Random(f"{self.settings.seed if seed is None else seed} {self._draw_key(subject, None)}")
 
-    def _occasion(self, subject: str, delay: Delay | None) -> str:
+    def _draw_key(self, subject: str, delay: Delay | None) -> str:
         stable = _RANDOM_SUFFIX.sub("", subject)
         self._draws[stable, delay] += 1
         return f"{stable} {self._draws[stable, delay]}"

@@ -10,7 +10,7 @@ from firstup_sandbox.core.world import World
 from firstup_sandbox.core.zones import Key, RecordSet, Zone
 
 
-def spread(
+def propagate(
     world: World, zone: Zone, changes: Mapping[Key, RecordSet | None], delay: Delay, subject: str = ""
 ) -> threading.Event:
     """None removes a record. The last server has it after `delay`, the others evenly before; then the event is set.
@@ -44,7 +44,7 @@ def spread(
     return done
 
 
-def spread_difference(world: World, zone: Zone, records: Mapping[Key, RecordSet], delay: Delay) -> threading.Event:
+def propagate_difference(world: World, zone: Zone, records: Mapping[Key, RecordSet], delay: Delay) -> threading.Event:
     """Make `records` all that the zone has."""
     changed = {key: records.get(key) for key in {*records, *zone.wanted} if records.get(key) != zone.wanted.get(key)}
-    return spread(world, zone, changed, delay)
+    return propagate(world, zone, changed, delay)

@@ -50,13 +50,13 @@ def _on_datagram(names: NameServer, server: str | None, listener: socket.socket)
 
 
 def _on_connection(world: World, server: str | None, listener: socket.socket) -> None:
-    def attend(connection: socket.socket) -> None:
+    def handle_connection(connection: socket.socket) -> None:
         with connection, contextlib.suppress(dns.exception.DNSException, OSError, EOFError):
             connection.settimeout(_TCP_SECONDS)
             while reply := _reply(world.names, server, dns.query.receive_tcp(connection)[0]):
                 dns.query.send_tcp(connection, reply.to_wire(max_size=65535))
 
-    world.background(partial(attend, listener.accept()[0]))
+    world.background(partial(handle_connection, listener.accept()[0]))
 
 
 def _reply(names: NameServer, server: str | None, query: dns.message.Message) -> dns.message.Message | None:

@@ -1,4 +1,4 @@
-"""The DNS host behind manual records: a desk in the cloud's process, at which a person enters changes."""
+"""The DNS host behind manual records: a socket in the cloud's process, through which a person enters changes."""
 
 import contextlib
 import json
@@ -9,8 +9,8 @@ from firstup_sandbox.core import delays, zones
 from firstup_sandbox.core.name_server import Fault
 from firstup_sandbox.core.world import World
 from firstup_sandbox.core.zones import Zone, canonical
-from firstup_sandbox.dns.changes import spread
-from firstup_sandbox.dns.operator_line import socket_path
+from firstup_sandbox.dns.changes import propagate
+from firstup_sandbox.dns.operator_client import socket_path
 from firstup_sandbox.dns.records import cname_conflict, record_set
 
 _NEGATIVE_TTL = 900
@@ -19,14 +19,14 @@ _NEGATIVE_TTL = 900
 def start_operator(world: World) -> None:
     with socket_path(world.settings.root) as path:
         listener = socket.create_server(path, family=socket.AF_UNIX)
-    desk = _Desk(world)
+    operator = _Operator(world)
 
     def serve() -> None:
         while True:
             with listener.accept()[0] as line, line.makefile() as lines, contextlib.suppress(OSError):
                 try:
                     request = json.loads(lines.readline())
-                    reply = {"said": getattr(desk, request.pop("action"))(**request)}
+                    reply = {"said": getattr(operator, request.pop("action"))(**request)}
                 except ValueError as error:
                     reply = {"refused": str(error)}
                 line.sendall(json.dumps(reply).encode())
@@ -34,7 +34,7 @@ def start_operator(world: World) -> None:
     world.background(serve)
 
 
-class _Desk:
+class _Operator:
     """Each method returns what to tell the person, or raises `ValueError`."""
 
     def __init__(self, world: World) -> None:
@@ -56,14 +56,14 @@ class _Desk:
         zone = self._own_zone(name)
         if cname_conflict([*zone.wanted, (name, kind)]):
             raise ValueError(f"{name} cannot have a CNAME beside another record. Delete the old one first")
-        spread(self._world, zone, {(name, kind): record}, delays.MANUAL_DNS_CHANGE)
+        propagate(self._world, zone, {(name, kind): record}, delays.MANUAL_DNS_CHANGE)
         return f"{name} {kind} {' '.join(record.values)} is on its way to the servers of {zone.name}"
 
     def delete(self, name: str, kind: str) -> str:
         key = canonical(name), kind.upper()
         if key not in (zone := self._own_zone(key[0])).wanted:
             raise ValueError(f"{key[0]} has no record of type {key[1]}")
-        spread(self._world, zone, {key: None}, delays.MANUAL_DNS_CHANGE)
+        propagate(self._world, zone, {key: None}, delays.MANUAL_DNS_CHANGE)
         return f"{' '.join(key)} is being removed"
 
     def fault(self, fault: Fault, servers: list[str]) -> str:

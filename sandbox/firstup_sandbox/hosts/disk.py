@@ -21,7 +21,7 @@ _PROGRAMS = (
 )
 
 
-def lay_out(folder: Path, *, name: str, resolver: str, authorized_key: str, programs: Path, packages: Path) -> None:
+def populate(folder: Path, *, name: str, resolver: str, authorized_key: str, programs: Path, packages: Path) -> None:
     """`root` becomes the host's /, `local` its /usr/local, and `usr` takes its changes to /usr."""
     root, local = folder / "root", folder / "local"
     for path in (

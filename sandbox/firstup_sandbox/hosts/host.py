@@ -20,7 +20,7 @@ class Host:
         address = addresses[0]
         folder, name = world.settings.folder("hosts", identifier), f"ip-{address.replace('.', '-')}"
         programs, packages = Path(world.settings.prefix), host_programs()
-        disk.lay_out(
+        disk.populate(
             folder, name=name, resolver=GATEWAY, authorized_key=authorized_key, programs=programs, packages=packages
         )
         self.root = folder / "root"
@@ -37,7 +37,7 @@ class Host:
         assert self._process.stdin
         assert self._process.stdout
         self._process.stdout.readline()
-        network.plug_in(self._process.pid, addresses)
+        network.connect_host(self._process.pid, addresses)
         self._process.stdin.write(b"\n")
         self._process.stdin.close()
         self._is_stopped = False

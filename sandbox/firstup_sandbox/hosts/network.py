@@ -23,7 +23,7 @@ class Network:
         Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
         start_resolver(world, GATEWAY)
 
-    def plug_in(self, process: int, addresses: list[str]) -> None:
+    def connect_host(self, process: int, addresses: list[str]) -> None:
         card = f"host{next(self._numbers)}"
         self._ip(
             f"link add {card} type veth peer name eth0 netns {process}",

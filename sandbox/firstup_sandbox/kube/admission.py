@@ -31,14 +31,14 @@ class DeniedError(Exception):
 def serve(world: World, listener: socket.socket, talk: Callable[[socket.socket], object]) -> None:
     """Talk to each caller in the background, until `close`."""
 
-    def attend(connection: socket.socket) -> None:
+    def handle_connection(connection: socket.socket) -> None:
         with connection, contextlib.suppress(OSError, KubeError):  # The API server reports the broken call.
             talk(connection)
 
     def accept() -> None:
         with listener, contextlib.suppress(OSError):
             while True:
-                world.background(partial(attend, listener.accept()[0]))
+                world.background(partial(handle_connection, listener.accept()[0]))
 
     world.background(accept)
 

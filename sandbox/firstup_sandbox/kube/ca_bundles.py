@@ -15,7 +15,7 @@ _PATHS = {
 }
 
 
-def ca_bundle_chores(client: KubeClient, mirror: Mirror) -> Iterator[partial[None]]:
+def reconcile_ca_bundles(client: KubeClient, mirror: Mirror) -> Iterator[partial[None]]:
     for kind, path in _PATHS.items():
         mirror.follow(kind, path)
         for item in mirror.all(kind):

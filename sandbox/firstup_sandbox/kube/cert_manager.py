@@ -10,7 +10,7 @@ from firstup_sandbox.kube.status import is_ready, running_pods
 _API = "cert-manager.io/v1"
 
 
-def issuer_chores(client: KubeClient, mirror: Mirror) -> Iterator[partial[Object]]:
+def reconcile_issuers(client: KubeClient, mirror: Mirror) -> Iterator[partial[Object]]:
     if not running_pods(mirror.all("Pod"), "cert-manager"):
         return
     for kind in ("Issuer", "ClusterIssuer"):

@@ -29,7 +29,7 @@ class KubeClient:
         server: str,
         tls: ssl.SSLContext,
         token: Callable[[], str | None],
-        guard: Callable[[], AbstractContextManager[None]] = restarts.steady,
+        guard: Callable[[], AbstractContextManager[None]] = restarts.no_restart,
     ) -> None:
         self._guard = guard
         self._server = server.rstrip("/")

@@ -108,8 +108,8 @@ class ControlPlane:
             f"--flex-volume-plugin-dir={folder}/flex",
         )
         self._await(lambda: self.admin.get("/api/v1/namespaces/default/serviceaccounts/default"))
-        if (dice := self._world.hostile_dice("restart")) and dice.random() < _RESTARTING_SHARE:
-            after = dice.uniform(0, _RESTARTS_WITHIN)
+        if (rng := self._world.hostile_rng("restart")) and rng.random() < _RESTARTING_SHARE:
+            after = rng.uniform(0, _RESTARTS_WITHIN)
             self._world.background(lambda: self._restart_api_server(after))
 
     def mutate_pods(self, configuration: str, name: str, port: int, hook: admission.Hook) -> None:
@@ -134,7 +134,7 @@ class ControlPlane:
         self.admin.request("POST", path, {"metadata": {"name": configuration}, "webhooks": [webhook]})
 
     def stop(self) -> None:
-        with restarts.steady():
+        with restarts.no_restart():
             for listener in self._listeners:
                 admission.close(listener)
             while self._processes:
@@ -165,7 +165,7 @@ class ControlPlane:
         """Take the API server's calls to pods, whose addresses lead nowhere. Return the file that tells it so."""
         name = f"firstup-sandbox-{self.address}"
         self._listeners.append(listener := socket.create_server(f"\0{name}", family=socket.AF_UNIX))
-        admission.serve(self._world, listener, PodServers(self._world, self.admin, self._folder).attend)
+        admission.serve(self._world, listener, PodServers(self._world, self.admin, self._folder).handle_connection)
         connection = {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": f"@{name}"}}}
         kind = {"apiVersion": "apiserver.k8s.io/v1beta1", "kind": "EgressSelectorConfiguration"}
         file = self._folder / "egress"

@@ -14,24 +14,24 @@ from firstup_sandbox.core import delays
 from firstup_sandbox.core.clock import POLL_SECONDS
 from firstup_sandbox.core.world import World
 from firstup_sandbox.kube.backlog import backlog
-from firstup_sandbox.kube.ca_bundles import ca_bundle_chores
-from firstup_sandbox.kube.cert_manager import issuer_chores
+from firstup_sandbox.kube.ca_bundles import reconcile_ca_bundles
+from firstup_sandbox.kube.cert_manager import reconcile_issuers
 from firstup_sandbox.kube.client import STRATEGIC_PATCH, KubeClient, KubeError, Object
 from firstup_sandbox.kube.containers import Containers
 from firstup_sandbox.kube.mirror import Mirror
 from firstup_sandbox.kube.status import daemon_sets_of, is_ready, is_terminating
 
-Chore = Callable[[], object]
+Action = Callable[[], object]
 CNI_DAEMON_SETS = {"aws-node", "calico-node", "cilium", "kube-flannel-ds"}
 _NOT_READY = "node.kubernetes.io/not-ready"
 _NO_CNI = (
     "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady cni plugin not initialized"
 )
-_ROOM = {"cpu": "4", "memory": "16Gi", "pods": "110", "ephemeral-storage": "80Gi"}
+_NODE_CAPACITY = {"cpu": "4", "memory": "16Gi", "pods": "110", "ephemeral-storage": "80Gi"}
 _FIRST_POD_ADDRESS = ipaddress.ip_address("100.64.0.1")
 # Work that is not done after this much real time is stuck for a reason of its own, and the clock moves on.
-_LONGEST_HOLD_SECONDS = 20
-_FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 300
+_MAX_HOLD_SECONDS = 20
+_FIRST_BACK_OFF, _MAX_BACK_OFF = 10, 300
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Kubelets:
         self._containers = Containers(client, world.clock.now)
         self._pod_addresses = (str(_FIRST_POD_ADDRESS + number) for number in itertools.count())
         self._backlog_since: dict[str, float] = {}
-        self.controllers: list[Callable[[], Iterator[Chore]]] = []
+        self.controllers: list[Callable[[], Iterator[Action]]] = []
         """Simulated controllers. Each is asked in every round for what it has to do, which takes no cloud time."""
         self.mirror = Mirror(world, client, self._stopped)
         world.background(self._run)
@@ -73,8 +73,8 @@ class Kubelets:
             "metadata": {"name": machine.name, "labels": labels},
             "spec": {"providerID": machine.provider_id, "taints": machine.taints},
             "status": {
-                "capacity": _ROOM,
-                "allocatable": _ROOM,
+                "capacity": _NODE_CAPACITY,
+                "allocatable": _NODE_CAPACITY,
                 "addresses": [{"type": "InternalIP", "address": machine.address}],
                 "nodeInfo": {"kubeletVersion": machine.kubelet_version, "operatingSystem": "linux"},
                 "conditions": [_condition("Ready", False, reason="KubeletNotReady", message=_NO_CNI)],
@@ -97,25 +97,25 @@ class Kubelets:
     def _run(self) -> None:
         while not self._stopped.wait(POLL_SECONDS):
             with self._world.clock.working():
-                while self._do_chores() | self._controllers_are_busy() and not self._stopped.wait(POLL_SECONDS):
+                while self._run_actions() | self._controllers_are_busy() and not self._stopped.wait(POLL_SECONDS):
                     pass
 
-    def _do_chores(self) -> bool:
+    def _run_actions(self) -> bool:
         done = False
-        for chore in list(self._chores()):
+        for action in list(self._reconcile()):
             with contextlib.suppress(KubeError):  # The object has changed or gone; the next round sees it.
-                chore()
+                action()
                 done = True
         return done
 
     def _controllers_are_busy(self) -> bool:
         now = time.monotonic()
         self._backlog_since = {key: self._backlog_since.get(key, now) for key in backlog(self.mirror)}
-        return any(now - since < _LONGEST_HOLD_SECONDS for since in self._backlog_since.values())
+        return any(now - since < _MAX_HOLD_SECONDS for since in self._backlog_since.values())
 
-    def _chores(self) -> Iterator[Chore]:
-        yield from issuer_chores(self._client, self.mirror)
-        yield from ca_bundle_chores(self._client, self.mirror)
+    def _reconcile(self) -> Iterator[Action]:
+        yield from reconcile_issuers(self._client, self.mirror)
+        yield from reconcile_ca_bundles(self._client, self.mirror)
         for controller in list(self.controllers):
             yield from controller()
         pods = self.mirror.all("Pod")
@@ -170,7 +170,7 @@ class Kubelets:
         elif code and policy == "Never":
             phase, state = "Failed", _terminated(code)
         elif code != 0:
-            wait = min(_FIRST_BACK_OFF * 2**restarts, _LONGEST_BACK_OFF) if code else _FIRST_BACK_OFF
+            wait = min(_FIRST_BACK_OFF * 2**restarts, _MAX_BACK_OFF) if code else _FIRST_BACK_OFF
             self._starts[pod["metadata"]["uid"]] = self._world.clock.now() + wait
             if code:
                 state, restarts = {"waiting": {"reason": "CrashLoopBackOff"}}, restarts + 1

@@ -34,7 +34,7 @@ class PodServers:
         self._answers_at: dict[str, float] = {}
         self._identities = Identities(pki)
 
-    def attend(self, tunnel: socket.socket) -> None:
+    def handle_connection(self, tunnel: socket.socket) -> None:
         with tunnel.makefile("rb") as stream:
             address = stream.readline().decode().removeprefix("CONNECT ").partition(":")[0]
             parse_headers(stream)

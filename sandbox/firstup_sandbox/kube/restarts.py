@@ -13,7 +13,7 @@ _is_restarting = False
 
 
 @contextlib.contextmanager
-def steady() -> Iterator[None]:
+def no_restart() -> Iterator[None]:
     """No restart is under way on entry, and none begins before the exit."""
     global _calls
     with _changed:

@@ -49,7 +49,7 @@ def fits(pod_spec: Object, node: Object) -> bool:
     )
 
 
-def rollout_gap(kind: str, workload: Object) -> str | None:
+def pending_rollout(kind: str, workload: Object) -> str | None:
     """What a Deployment, StatefulSet or DaemonSet still lacks. A DaemonSet with no nodes lacks nothing."""
     status = workload.get("status", {})
     if not is_observed(workload):

@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from firstup_sandbox import token_life
+from firstup_sandbox import token_lifetime
 from firstup_sandbox.layout import SETTINGS_VARIABLE, Settings
 
 _TIMESTAMP = "%Y-%m-%dT%H:%M:%SZ"
@@ -18,7 +18,7 @@ _REUSED_FOR_REAL_SECONDS = 120
 
 
 def for_a_program(settings: Settings, command: Sequence[str]) -> str:
-    sooner = datetime.timedelta(seconds=token_life.STATED_SECONDS - token_life.stated_real_seconds(settings))
+    sooner = datetime.timedelta(seconds=token_lifetime.STATED_SECONDS - token_lifetime.stated_real_seconds(settings))
     return re.sub(
         r"\d{4}-\d\d-\d\dT[\d:]{8}Z",
         lambda stated: (datetime.datetime.strptime(stated[0], _TIMESTAMP) - sooner).strftime(_TIMESTAMP),
@@ -35,7 +35,7 @@ def for_a_kubeconfig(settings: Settings, command: Sequence[str]) -> str:
         return answer.read_text()
     output = _run(command)
     for token in re.findall(r"k8s-aws-v1\.[\w-]+", output):
-        token_life.mark_renewable(settings, token)
+        token_lifetime.mark_renewable(settings, token)
     (draft := answer.with_suffix(f".{os.getpid()}")).write_text(output)
     draft.replace(answer)
     return output

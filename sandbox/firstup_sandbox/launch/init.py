@@ -25,7 +25,7 @@ _AWAITED = {signal.SIGCHLD, signal.SIGINT, FORWARDED_INTERRUPT}
 _NOT_FOUND, _NOT_EXECUTABLE = 127, 126
 
 
-def keep(launcher: int, settings: Settings, command: Sequence[str]) -> int:
+def run_keeper(launcher: int, settings: Settings, command: Sequence[str]) -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
     try:
         namespaces.enter()
@@ -39,7 +39,7 @@ def keep(launcher: int, settings: Settings, command: Sequence[str]) -> int:
                 return 1
             _mount_private_files(settings)
     except OSError as error:
-        raise SandboxError(f"Could not make private namespaces ({error}).\n{namespaces.CURE}") from error
+        raise SandboxError(f"Could not make private namespaces ({error}).\n{namespaces.HOW_TO_ENABLE}") from error
     if init == 0:
         return _supervise(settings, command)
     while True:
@@ -140,12 +140,12 @@ def _exit_status(wait_status: int) -> int:
 
 
 def main() -> None:
-    launcher, complaints, settings, *command = sys.argv[1:]
-    os.set_inheritable(int(complaints), False)
+    launcher, errors, settings, *command = sys.argv[1:]
+    os.set_inheritable(int(errors), False)
     try:
-        sys.exit(keep(int(launcher), Settings.loads(settings), command))
+        sys.exit(run_keeper(int(launcher), Settings.loads(settings), command))
     except SandboxError as error:
-        os.write(int(complaints), str(error).encode())
+        os.write(int(errors), str(error).encode())
         sys.exit(1)
 
 

@@ -44,7 +44,7 @@ def run(
         journal: A file to write the cloud's events to, as JSON Lines.
         cwd: The folder to run in; by default the current one.
         tools: A folder with the engine or plugins to run, or `none` for the sandbox's own; see `find_tools`.
-        charts: A folder of chart archives to serve in place of the look-alikes; by default FIRSTUP_CHARTS.
+        charts: A folder of chart archives to serve in place of the sandbox's fake charts; by default FIRSTUP_CHARTS.
 
     Raises:
         SandboxError: if an argument is wrong, or the sandbox itself fails.
@@ -63,7 +63,7 @@ def run(
     print(chosen.summary, file=sys.stderr, flush=True)
 
     reader, writer = os.pipe()
-    with os.fdopen(reader) as complaints, host_requests.serving() as requests:
+    with os.fdopen(reader) as errors, host_requests.serving() as requests:
         arguments = [str(os.getpid()), str(writer), replace(settings, host_requests=requests).dumps(), *command]
         try:
             keeper = subprocess.Popen(
@@ -77,8 +77,8 @@ def run(
             status = _wait(keeper)
         finally:
             keeper.kill()
-        if complaint := complaints.read():
-            raise SandboxError(complaint)
+        if failure := errors.read():
+            raise SandboxError(failure)
     return status if status >= 0 else 128 - status
 
 

@@ -13,7 +13,7 @@ _BIND, _RECURSIVE, _PRIVATE, _NO_SUID_DEV_EXEC = 0x1000, 0x4000, 0x40000, 0xE
 _SET_PARENT_DEATH_SIGNAL = 1
 _SET_INTERFACE_FLAGS, _INTERFACE_UP = 0x8914, 0x1
 
-CURE = """\
+HOW_TO_ENABLE = """\
 The sandbox needs unprivileged user namespaces. To allow them:
   Ubuntu 23.10 and later:  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
   Debian 10 and older:     sudo sysctl kernel.unprivileged_userns_clone=1

@@ -85,7 +85,7 @@ def _write_stub(settings: Settings, file: Path, sdk: Sdk) -> None:
     real = settings.tools.get(f"{PLUGIN_PREFIX}{sdk.name}")
     plugin = {**asdict(sdk), "real": real, "socket": settings.plugin_socket, "trust": str(settings.trusted)}
     if real and sdk.name == "scaleway":
-        plugin["swap"] = [account.VARIABLES, account.one_source(settings.folder("etc"))]
+        plugin["swap"] = [account.VARIABLES, account.plugin_variables(settings.folder("etc"))]
     write_script(file, f'exec {shlex.join([sys.executable, "-IS", str(_STUB), json.dumps(plugin)])} "$@"')
 
 

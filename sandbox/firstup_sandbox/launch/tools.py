@@ -115,7 +115,7 @@ def _version_of(engine: str) -> str:
                 timeout=_VERSION_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise SandboxError(f"{engine} cannot run: {error}. Mend it, or give `--tools {NO_TOOLS}`.") from None
+            raise SandboxError(f"{engine} cannot run: {error}. Fix it, or give `--tools {NO_TOOLS}`.") from None
     found = re.search(r"\d+\.\d+\.\d+\S*", done.stdout)
     return found[0] if found and not done.returncode else ""
 

@@ -17,27 +17,27 @@ from firstup_sandbox.plugins.aws.provider import AwsProvider
 from firstup_sandbox.plugins.inert import InertProvider
 from firstup_sandbox.plugins.kubernetes.provider import KubernetesProvider
 from firstup_sandbox.plugins.kubernetes.relay import KubernetesRelay
-from firstup_sandbox.plugins.laggards import Laggards
 from firstup_sandbox.plugins.provider import Launch, Provider
 from firstup_sandbox.plugins.relay import Relay
 from firstup_sandbox.plugins.scaleway.provider import ScalewayProvider
-from firstup_sandbox.plugins.servicer import LARGEST_MESSAGE, Servicer
+from firstup_sandbox.plugins.servicer import MAX_MESSAGE_BYTES, Servicer
+from firstup_sandbox.plugins.step_delays import StepDelays
 
 PROVIDERS: dict[str, Callable[[Launch], Provider]] = {
     "aws": AwsProvider,
     "kubernetes": KubernetesProvider,
     "scaleway": ScalewayProvider,
 }
-_MOST_CALLS_AT_ONCE = 256
+_MAX_CONCURRENT_CALLS = 256
 
 
 def serve_plugins(world: World, listener: socket.socket) -> None:
-    charts, laggards = ChartRepository(world), Laggards(world)
+    charts, step_delays = ChartRepository(world), StepDelays(world)
     while True:
-        world.background(partial(_attend, world, charts, laggards, listener.accept()[0]))
+        world.background(partial(_handle_stub, world, charts, step_delays, listener.accept()[0]))
 
 
-def _attend(world: World, charts: ChartRepository, laggards: Laggards, stub: socket.socket) -> None:
+def _handle_stub(world: World, charts: ChartRepository, step_delays: StepDelays, stub: socket.socket) -> None:
     with stub, stub.makefile() as lines, contextlib.suppress(ConnectionError):
         if not (greeting := lines.readline()):
             return
@@ -45,19 +45,19 @@ def _attend(world: World, charts: ChartRepository, laggards: Laggards, stub: soc
         folders = Path(said["folder"]), Path(said["cwd"])
         launch = Launch(world, charts, said["name"], said["version"], *folders, said["environment"])
         if not said["real"]:
-            _serve(launch, stub, Servicer(PROVIDERS.get(launch.name, InertProvider)(launch), laggards).rpc_handler())
+            _serve(launch, stub, Servicer(PROVIDERS.get(launch.name, InertProvider)(launch), step_delays).rpc_handler())
             return
         with world.clock.working():
             port = lines.readline()
         if port:
-            relay = (KubernetesRelay if launch.name == "kubernetes" else Relay)(launch, int(port), laggards)
+            relay = (KubernetesRelay if launch.name == "kubernetes" else Relay)(launch, int(port), step_delays)
             with relay.channel:
                 _serve(launch, stub, relay)
 
 
 def _serve(launch: Launch, stub: socket.socket, handler: Any) -> None:
-    options = [("grpc.max_receive_message_length", LARGEST_MESSAGE)]
-    server = grpc.server(ThreadPoolExecutor(_MOST_CALLS_AT_ONCE), handlers=[handler], options=options)
+    options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
+    server = grpc.server(ThreadPoolExecutor(_MAX_CONCURRENT_CALLS), handlers=[handler], options=options)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     try:

@@ -10,9 +10,9 @@ from pulumi.runtime.proto import plugin_pb2
 from pulumi.runtime.proto import provider_pb2 as pb
 
 from firstup_sandbox.kube import restarts
-from firstup_sandbox.plugins.laggards import Laggards
 from firstup_sandbox.plugins.provider import Launch
-from firstup_sandbox.plugins.servicer import LARGEST_MESSAGE, step_of
+from firstup_sandbox.plugins.servicer import MAX_MESSAGE_BYTES, step_of
+from firstup_sandbox.plugins.step_delays import StepDelays
 
 _REQUESTS: dict[str, Any] = {
     "Configure": pb.ConfigureRequest,
@@ -29,10 +29,10 @@ _WORKS_FOR_REAL_SECONDS = 2
 
 
 class Relay:
-    def __init__(self, launch: Launch, port: int, laggards: Laggards) -> None:
+    def __init__(self, launch: Launch, port: int, step_delays: StepDelays) -> None:
         self.launch = launch
-        self._laggards = laggards
-        options = [("grpc.max_receive_message_length", LARGEST_MESSAGE), ("grpc.enable_http_proxy", 0)]
+        self._step_delays = step_delays
+        options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.enable_http_proxy", 0)]
         self.channel = grpc.insecure_channel(f"127.0.0.1:{port}", options)
 
     def service(self, details: Any) -> Any:
@@ -55,9 +55,9 @@ class Relay:
         is_step = verb not in ("Construct", "Call")
         clock.expect_engine()
         try:
-            with clock.working(), self._laggards.call(step_of(request)) if is_step else contextlib.nullcontext():
+            with clock.working(), self._step_delays.call(step_of(request)) if is_step else contextlib.nullcontext():
                 self.before(request)
-                with restarts.steady():
+                with restarts.no_restart():
                     return self._result(self.channel.unary_unary(method).future(payload), context.add_callback)
         except grpc.RpcError as error:
             self.failed(request, error.details() or "")

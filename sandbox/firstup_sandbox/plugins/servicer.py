@@ -9,7 +9,6 @@ from google.rpc import status_pb2
 from pulumi.runtime.proto import plugin_pb2
 from pulumi.runtime.proto import provider_pb2 as pb
 
-from firstup_sandbox.plugins.laggards import Laggards
 from firstup_sandbox.plugins.provider import (
     USE_REAL_PLUGIN,
     Call,
@@ -18,15 +17,16 @@ from firstup_sandbox.plugins.provider import (
     Provider,
     ProviderError,
 )
+from firstup_sandbox.plugins.step_delays import StepDelays
 from firstup_sandbox.plugins.values import decode, encode
 
-LARGEST_MESSAGE = 400 * 1024 * 1024
+MAX_MESSAGE_BYTES = 400 * 1024 * 1024
 
 
 class Servicer:
-    def __init__(self, provider: Provider, laggards: Laggards) -> None:
+    def __init__(self, provider: Provider, step_delays: StepDelays) -> None:
         self._provider = provider
-        self._laggards = laggards
+        self._step_delays = step_delays
 
     def rpc_handler(self) -> Any:
         """Methods left out answer UNIMPLEMENTED, which the engine expects of older plugins."""
@@ -58,7 +58,7 @@ class Servicer:
             clock = self._provider.launch.world.clock
             clock.expect_engine()
             try:
-                with clock.working(), self._laggards.call(step_of(request)):
+                with clock.working(), self._step_delays.call(step_of(request)):
                     return method(request)
             except PartlyCreatedError as error:
                 context.set_trailing_metadata([("grpc-status-details-bin", _partial_state(error, request))])

@@ -23,7 +23,7 @@ def write_config(folder: Path) -> None:
     (folder / "config.yaml").write_text(f"api_url: {SCALEWAY_URL}\ndefault_region: {REGION}\ndefault_zone: {ZONE}\n")
 
 
-def one_source(folder: Path) -> dict[str, str]:
+def plugin_variables(folder: Path) -> dict[str, str]:
     """What the real plugin gets in place of `VARIABLES`: the same account, in a file that names no region.
 
     It warns of every setting that has two sources. A variable counts twice, since Pulumi copies it into the

@@ -13,7 +13,7 @@ from firstup_sandbox.core.world import World
 from firstup_sandbox.scaleway import domains, gateways, networks
 from firstup_sandbox.scaleway.kapsule import balancers, clusters, pools
 from firstup_sandbox.scaleway.kapsule.model import REVIEW_PATH, Cluster
-from firstup_sandbox.scaleway.model import Call, Json, Operation, ScalewayError, Thing, invalid
+from firstup_sandbox.scaleway.model import ApiObject, Call, Json, Operation, ScalewayError, invalid
 
 _ROUTES: list[tuple[re.Pattern[str], Operation]] = [
     (route_pattern(route), operation)
@@ -26,13 +26,13 @@ _SECRET_KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 class ScalewayApi:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._things: dict[str, Thing] = {}
+        self._api_objects: dict[str, ApiObject] = {}
         self._lock = threading.Lock()
 
     def answer(self, request: Request) -> Response:
-        if isinstance(cluster := self._things.get(request.path.removeprefix(REVIEW_PATH)), Cluster):
+        if isinstance(cluster := self._api_objects.get(request.path.removeprefix(REVIEW_PATH)), Cluster):
             return json_response(cluster.review(request.get_json()))
-        if fault := faults.strike(self._world, "scaleway", request):
+        if fault := faults.inject(self._world, "scaleway", request):
             status, message = (429, "too many requests") if fault == "throttled" else (503, "service unavailable")
             return json_response({"message": message}, status, {"Retry-After": "1"})
         try:
@@ -53,5 +53,5 @@ class ScalewayApi:
         for pattern, operation in _ROUTES:
             if match := pattern.fullmatch(f"{request.method} {request.path}"):
                 path = {name: unquote(value) for name, value in match.groupdict().items()}
-                return operation(Call(self._world, self._things, key, path, given))
+                return operation(Call(self._world, self._api_objects, key, path, given))
         raise ScalewayError(501, "not_implemented", f"The sandbox does not model {request.method} {request.path}.")

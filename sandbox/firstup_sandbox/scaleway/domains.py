@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 from firstup_sandbox.core import delays, zones
 from firstup_sandbox.core.zones import Key, RecordSet, Zone, canonical
-from firstup_sandbox.dns.changes import spread_difference
+from firstup_sandbox.dns.changes import propagate_difference
 from firstup_sandbox.dns.records import cname_conflict, record_set
-from firstup_sandbox.scaleway.model import Call, Json, ScalewayError, Thing, invalid, under
+from firstup_sandbox.scaleway.model import ApiObject, Call, Json, ScalewayError, invalid, under
 
 NEGATIVE_TTL = 900  # Scaleway's own is not documented, so this is the worst that has been reported anywhere.
 
 
 @dataclass(kw_only=True, eq=False)
-class DnsZone(Thing):
+class DnsZone(ApiObject):
     served: Zone
     records: list[Json] = field(default_factory=list)
     changes: list[threading.Event] = field(default_factory=list)
@@ -39,7 +39,7 @@ def list_zones(call: Call) -> Json:
 def delete_zone(call: Call) -> Json:
     zone = _zone(call)
     call.world.names.drop_zone(zone.served)
-    del call.things[zone.id]
+    del call.api_objects[zone.id]
     return {}
 
 
@@ -69,7 +69,7 @@ def change_records(call: Call) -> Json:
         records, added = records + new, added + new
     served = _served(records, name)
     zone.records = records
-    zone.changes.append(spread_difference(call.world, zone.served, served, delays.SCALEWAY_DNS_CHANGE))
+    zone.changes.append(propagate_difference(call.world, zone.served, served, delays.SCALEWAY_DNS_CHANGE))
     return {"records": records if call.given.get("return_all_records") else added}
 
 
@@ -78,7 +78,7 @@ def _add_zone(call: Call, name: str, domain: str) -> DnsZone:
     data = {"name": name, "domain": domain, "subdomain": name.removesuffix(domain).rstrip(".")}
     data |= {"ns": servers, "ns_default": servers, "ns_master": []}  # type: ignore[dict-item]
     served = call.world.names.add_zone(name, negative_ttl=NEGATIVE_TTL, servers=zones.SCALEWAY)
-    return call.keep(call.make(DnsZone, "dns_zone", f"scaleway/dns/{name}", data, served=served))
+    return call.store(call.make(DnsZone, "dns_zone", f"scaleway/dns/{name}", data, served=served))
 
 
 def _zone(call: Call) -> DnsZone:

@@ -11,7 +11,7 @@ from firstup_sandbox.core.world import World
 from firstup_sandbox.scaleway.account import PROJECT
 
 Json = dict[str, Any]
-T = TypeVar("T", bound="Thing")
+T = TypeVar("T", bound="ApiObject")
 
 _PAGE_SIZE = 20
 
@@ -28,7 +28,7 @@ def invalid(message: str) -> ScalewayError:
 
 
 @dataclass(kw_only=True, eq=False)
-class Thing:
+class ApiObject:
     world: World
     owner: str = field(repr=False)
     """The secret key that made it."""
@@ -65,7 +65,7 @@ class Thing:
 @dataclass(frozen=True)
 class Call:
     world: World
-    things: dict[str, Thing]
+    api_objects: dict[str, ApiObject]
     owner: str = field(repr=False)
     path: dict[str, str]
     given: Json
@@ -84,45 +84,48 @@ class Call:
         return {key: self.path[key] for key in ("region", "zone") if key in self.path}
 
     def make(self, cls: type[T], kind: str, label: str, data: Json, **more: Any) -> T:
-        """It is not known to the API until `keep`."""
+        """It is not known to the API until `store`."""
         now = datetime.datetime.now(datetime.UTC).isoformat()
         project = self.given.get("project_id") or PROJECT
         common = {"id": str(uuid.uuid4()), "created_at": now, "updated_at": now, "tags": [], **self.place}
         data = {**common, "project_id": project, "organization_id": PROJECT, **self.pick("tags"), **data}
         return cls(world=self.world, owner=self.owner, kind=kind, subject=label, data=data, **more)
 
-    def keep(self, thing: T) -> T:
-        self.things[thing.id] = thing
-        return thing
+    def store(self, api_object: T) -> T:
+        self.api_objects[api_object.id] = api_object
+        return api_object
 
-    def find(self, kind: str, thing_id: str | None = None) -> Any:
+    def find(self, kind: str, object_id: str | None = None) -> Any:
         """By default the one that the path names."""
-        thing = self.things.get(wanted := thing_id or self.path["id"])
-        if thing is None or thing.kind != kind or not self._is_here(thing):
+        api_object = self.api_objects.get(wanted := object_id or self.path["id"])
+        if api_object is None or api_object.kind != kind or not self._is_here(api_object):
             raise ScalewayError(404, "not_found", "resource is not found", resource=kind, resource_id=wanted)
-        if thing.owner != self.owner:
+        if api_object.owner != self.owner:
             raise ScalewayError(403, "permissions_denied", "insufficient permissions")
-        return thing
+        return api_object
 
     def all(self, kind: str, **having: object) -> list[Any]:
         """A filter that is None is not applied."""
         return [
-            thing
-            for thing in list(self.things.values())
-            if (thing.kind, thing.owner) == (kind, self.owner)
-            if all(value in (None, thing.data.get(key)) for key, value in having.items())
+            api_object
+            for api_object in list(self.api_objects.values())
+            if (api_object.kind, api_object.owner) == (kind, self.owner)
+            if all(value in (None, api_object.data.get(key)) for key, value in having.items())
         ]
 
     def listing(self, kind: str, key: str, *filters: str) -> Json:
-        return self.page(key, [thing.data for thing in self.all(kind, **self.place, **self.pick(*filters))])
+        return self.page(key, [api_object.data for api_object in self.all(kind, **self.place, **self.pick(*filters))])
 
     def page(self, key: str, items: Iterable[Json]) -> Json:
         listed, size = list(items), int(self.given.get("page_size", _PAGE_SIZE))
         start = (int(self.given.get("page", 1)) - 1) * size
         return {key: listed[start : start + size], "total_count": len(listed)}
 
-    def _is_here(self, thing: Thing) -> bool:
-        here, its = self.path.get("zone") or self.path.get("region"), thing.data.get("region") or thing.data.get("zone")
+    def _is_here(self, api_object: ApiObject) -> bool:
+        here, its = (
+            self.path.get("zone") or self.path.get("region"),
+            api_object.data.get("region") or api_object.data.get("zone"),
+        )
         return not (here and its) or here.startswith(its)
 
 
@@ -139,8 +142,8 @@ def plain_routes(path: str, kind: str, *changeable: str) -> Routes:
     """List, get and update, where they do nothing special."""
 
     def update(call: Call) -> Json:
-        (thing := call.find(kind)).data.update(call.pick("tags", *changeable))
-        return dict(thing.data)
+        (api_object := call.find(kind)).data.update(call.pick("tags", *changeable))
+        return dict(api_object.data)
 
     return {
         f"GET {path}": lambda call: call.listing(kind, path[1:].replace("-", "_"), "name", "project_id"),

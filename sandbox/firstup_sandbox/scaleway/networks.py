@@ -4,7 +4,7 @@ import ipaddress
 import itertools
 import uuid
 
-from firstup_sandbox.scaleway.model import Call, Json, Thing, invalid, plain_routes, under
+from firstup_sandbox.scaleway.model import ApiObject, Call, Json, invalid, plain_routes, under
 
 _numbers = itertools.count()
 
@@ -13,7 +13,7 @@ def create_vpc(call: Call) -> Json:
     data = {"name": "vpc", **call.pick("name"), "is_default": False, "routing_enabled": True}
     data |= {"private_network_count": 0, "custom_routes_propagation_enabled": True}
     data |= {"transitivity_enabled": False, "s3_integration_enabled": False}
-    return call.keep(call.make(Thing, "vpc", f"scaleway/vpc/{data['name']}", data)).data
+    return call.store(call.make(ApiObject, "vpc", f"scaleway/vpc/{data['name']}", data)).data
 
 
 def delete_vpc(call: Call) -> None:
@@ -31,7 +31,7 @@ def create_network(call: Call) -> Json:
     subnets = [{"id": str(uuid.uuid4()), "subnet": cidr, "vpc_id": vpc_id} for cidr in ranges]
     data = {"name": name, "vpc_id": vpc_id, "subnets": subnets, "dhcp_enabled": True}
     data |= {"default_route_propagation_enabled": False, "has_s3_integration": False}
-    network = call.keep(call.make(Thing, "private_network", f"scaleway/network/{name}", data))
+    network = call.store(call.make(ApiObject, "private_network", f"scaleway/network/{name}", data))
     call.world.journal.record(network.subject, "created")
     return network.data
 
@@ -41,11 +41,11 @@ def delete_network(call: Call) -> None:
     _delete_unless_used(call, network, users_of(call, network.id))
 
 
-def users_of(call: Call, network_id: str) -> list[Thing]:
+def users_of(call: Call, network_id: str) -> list[ApiObject]:
     return [user for kind in ("cluster", "gateway_network") for user in call.all(kind, private_network_id=network_id)]
 
 
-def book_address(call: Call, network: Thing, holder: str) -> Thing:
+def reserve_address(call: Call, network: ApiObject, holder: str) -> ApiObject:
     """The first free one. IPAM does not list it until it is kept."""
     block = ipaddress.ip_network(network.data["subnets"][0]["subnet"])
     network.data["addresses_used"] = used = network.data.get("addresses_used", 1) + 1
@@ -56,7 +56,7 @@ def book_address(call: Call, network: Thing, holder: str) -> Thing:
         "resource": {"type": "instance_private_nic", "id": str(uuid.uuid4()), "name": holder},
         "project_id": network.data["project_id"],
     }
-    return call.make(Thing, "ipam_ip", f"scaleway/address/{holder}", data)
+    return call.make(ApiObject, "ipam_ip", f"scaleway/address/{holder}", data)
 
 
 def list_addresses(call: Call) -> Json:
@@ -64,11 +64,11 @@ def list_addresses(call: Call) -> Json:
     return call.page("ips", [ip for ip in booked if call.given.get("resource_name") in (None, ip["resource"]["name"])])
 
 
-def _delete_unless_used(call: Call, thing: Thing, users: list[Thing]) -> None:
+def _delete_unless_used(call: Call, api_object: ApiObject, users: list[ApiObject]) -> None:
     if users:
-        raise thing.refuse("delete-refused", f"{users[0].subject} still uses it")
-    del call.things[thing.id]
-    call.world.journal.record(thing.subject, "deleted")
+        raise api_object.refuse("delete-refused", f"{users[0].subject} still uses it")
+    del call.api_objects[api_object.id]
+    call.world.journal.record(api_object.subject, "deleted")
 
 
 ROUTES = {

@@ -41,27 +41,27 @@ class Workload:
 
 
 @dataclass(frozen=True)
-class Known:
+class CatalogEntry:
     release: str
     workloads: tuple[Workload, ...]
     """The first is the one that gets the add-on's role."""
 
 
-def _csi_driver(release: str, prefix: str, tolerations: list[Json]) -> Known:
+def _csi_driver(release: str, prefix: str, tolerations: list[Json]) -> CatalogEntry:
     controller = Workload("Deployment", f"{prefix}-csi-controller", tolerations, "controller")
-    return Known(release, (controller, Workload("DaemonSet", f"{prefix}-csi-node", _ANY_TAINT, "node")))
+    return CatalogEntry(release, (controller, Workload("DaemonSet", f"{prefix}-csi-node", _ANY_TAINT, "node")))
 
 
-def _node_agent(release: str, name: str) -> Known:
-    return Known(release, (Workload("DaemonSet", name, _ANY_TAINT, host_network=True),))
+def _node_agent(release: str, name: str) -> CatalogEntry:
+    return CatalogEntry(release, (Workload("DaemonSet", name, _ANY_TAINT, host_network=True),))
 
 
 CATALOG = {
     "vpc-cni": _node_agent("1.20", "aws-node"),
     "kube-proxy": _node_agent("{kubernetes}", "kube-proxy"),
     "eks-pod-identity-agent": _node_agent("1.3", "eks-pod-identity-agent"),
-    "coredns": Known("1.12", (Workload("Deployment", "coredns", _CRITICAL + _CONTROL_PLANE),)),
-    "metrics-server": Known("0.8", (Workload("Deployment", "metrics-server", _CRITICAL),)),
+    "coredns": CatalogEntry("1.12", (Workload("Deployment", "coredns", _CRITICAL + _CONTROL_PLANE),)),
+    "metrics-server": CatalogEntry("0.8", (Workload("Deployment", "metrics-server", _CRITICAL),)),
     "aws-ebs-csi-driver": _csi_driver("1.51", "ebs", _CRITICAL + _BRIEF_EVICTION),
     "aws-efs-csi-driver": _csi_driver("2.1", "efs", _CRITICAL),
 }
@@ -69,7 +69,7 @@ CATALOG = {
 
 def versions(addon: str, kubernetes: str) -> list[str]:
     """Newest first; the last is the default, which rises with each Kubernetes version."""
-    release = _known(addon).release.format(kubernetes=kubernetes)
+    release = _catalog_entry(addon).release.format(kubernetes=kubernetes)
     default = 0 if release == kubernetes else minor(kubernetes) - _OLDEST_MINOR
     return [f"v{release}.{patch}-eksbuild.1" for patch in (default + 1, default)]
 
@@ -78,17 +78,17 @@ def manifests(addon: str, version: str, values: Json | None = None, namespace: s
     values = values or {}
     return [
         _manifest(workload, version, values.get(workload.section, {}) if workload.section else values, namespace)
-        for workload in _known(addon).workloads
+        for workload in _catalog_entry(addon).workloads
     ]
 
 
-def companions(addon: str, role_arn: str | None = None, namespace: str = "kube-system") -> list[Json]:
+def supporting_objects(addon: str, role_arn: str | None = None, namespace: str = "kube-system") -> list[Json]:
     """The objects that go in before the workloads."""
 
     def core(kind: str, name: str, **metadata: object) -> Json:
         return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace, **metadata}}
 
-    main, *others = _known(addon).workloads
+    main, *others = _catalog_entry(addon).workloads
     made = [core("ServiceAccount", main.account, annotations={ROLE_ANNOTATION: role_arn} if role_arn else {})]
     made += [core("ServiceAccount", workload.account) for workload in others]
     if addon in _SERVICES:
@@ -97,8 +97,8 @@ def companions(addon: str, role_arn: str | None = None, namespace: str = "kube-s
     return made
 
 
-def _known(addon: str) -> Known:
-    return CATALOG.get(addon) or Known("1.0", (Workload("Deployment", addon.replace("_", "-"), []),))
+def _catalog_entry(addon: str) -> CatalogEntry:
+    return CATALOG.get(addon) or CatalogEntry("1.0", (Workload("Deployment", addon.replace("_", "-"), []),))
 
 
 def _manifest(workload: Workload, version: str, values: Json, namespace: str) -> Json:

@@ -7,7 +7,7 @@ from firstup_sandbox.aws.eks import addon_catalog
 from firstup_sandbox.aws.eks.model import Addon, Cluster
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
-from firstup_sandbox.kube.kubelets import Chore
+from firstup_sandbox.kube.kubelets import Action
 
 
 class AddonDrift:
@@ -15,7 +15,7 @@ class AddonDrift:
         self._cluster = cluster
         self._noticed_at: dict[str, float] = {}
 
-    def chores(self) -> Iterator[Chore]:
+    def reconcile(self) -> Iterator[Action]:
         world, mirror = self._cluster.world, self._cluster.kubelets.mirror
         earlier, self._noticed_at = self._noticed_at, {}
         for addon in list(self._cluster.addons.values()):
@@ -28,9 +28,9 @@ class AddonDrift:
                 if world.clock.now() < due:
                     self._noticed_at[name] = due
                 else:
-                    yield partial(self._put_back, addon, manifest)
+                    yield partial(self._revert, addon, manifest)
 
-    def _put_back(self, addon: Addon, manifest: Object) -> None:
+    def _revert(self, addon: Addon, manifest: Object) -> None:
         self._cluster.control_plane.admin.apply(manifest, addon_catalog.FIELD_MANAGER, force=True)
         reason = f"someone changed the image of {manifest['metadata']['name']}, and EKS put its own back"
         self._cluster.world.journal.record(addon.subject, "reverted", hazard="addon-reverted", reason=reason)

@@ -5,9 +5,9 @@ import math
 from firstup_sandbox.aws.eks import fargate_profiles
 from firstup_sandbox.aws.eks.model import Addon, Cluster
 from firstup_sandbox.core import delays
-from firstup_sandbox.kube.status import fits, is_ready, rollout_gap
+from firstup_sandbox.kube.status import fits, is_ready, pending_rollout
 
-_PATIENCE_SECONDS = 180
+_GRACE_SECONDS = 180
 
 
 class Health:
@@ -22,25 +22,27 @@ class Health:
 
     def settle(self) -> None:
         """End a create or an update. With no node to run on, there is nothing to wait for."""
-        self._clock.wait_for(lambda: self._is_over() or self._stranded() or not self._gap(), _PATIENCE_SECONDS)
-        self._judge()
+        self._clock.wait_for(
+            lambda: self._is_over() or self._unschedulable() or not self._pending_rollout(), _GRACE_SECONDS
+        )
+        self._update_status()
 
     def follow(self) -> None:
         while not self._is_over():
             if self._addon.status == "DEGRADED":
                 recovery = self._cluster.world.draw(delays.ADDON_RECOVERY, self._addon.subject)
                 self._clock.wait_for(self._is_over, recovery)
-                self._clock.wait_for(lambda: self._is_over() or not self._gap(), math.inf)
+                self._clock.wait_for(lambda: self._is_over() or not self._pending_rollout(), math.inf)
             else:
-                self._clock.wait_for(lambda: self._is_over() or self._stranded(), math.inf)
-                if self._clock.wait_for(lambda: self._is_over() or not self._stranded(), _PATIENCE_SECONDS):
+                self._clock.wait_for(lambda: self._is_over() or self._unschedulable(), math.inf)
+                if self._clock.wait_for(lambda: self._is_over() or not self._unschedulable(), _GRACE_SECONDS):
                     continue
-            self._judge()
+            self._update_status()
 
-    def _judge(self) -> None:
+    def _update_status(self) -> None:
         if self._is_over():
             return
-        if reason := self._stranded() or self._gap():
+        if reason := self._unschedulable() or self._pending_rollout():
             self._addon.report("InsufficientNumberOfReplicas", f"The add-on is unhealthy because {reason}.")
             self._addon.become("DEGRADED", hazard="addon-degraded", reason=reason)
         else:
@@ -50,7 +52,7 @@ class Health:
     def _is_over(self) -> bool:
         return self._addon.is_going or self._cluster.is_going or self._addon.revision != self._revision
 
-    def _stranded(self) -> str | None:
+    def _unschedulable(self) -> str | None:
         """Decided from the nodes, not from the scheduler's verdict, which may be a real second old."""
         mirror = self._cluster.kubelets.mirror
         if self._cluster.is_auto:
@@ -67,13 +69,13 @@ class Health:
                 return f"the pods of {name} cannot be scheduled: {why}"
         return None
 
-    def _gap(self) -> str | None:
+    def _pending_rollout(self) -> str | None:
         mirror = self._cluster.kubelets.mirror
         for manifest, generation in self._workloads:
             kind, name = manifest["kind"], manifest["metadata"]["name"]
             live = mirror.get(kind, name, manifest["metadata"]["namespace"])
             if live is None or live["metadata"]["generation"] < generation:
                 return f"{kind} {name} is missing"
-            if gap := rollout_gap(kind, live):
+            if gap := pending_rollout(kind, live):
                 return f"in {kind} {name}, {gap}"
         return None

@@ -114,7 +114,7 @@ def _install(call: Call, addon: Addon, manifests: list[Json], update: Json | Non
     if identity := _identity(addon):  # A pod keeps the identity that it was admitted with, so EKS replaces the pods.
         manifests[0]["spec"]["template"]["metadata"]["annotations"] = {"eks.amazonaws.com/identity": identity}
     try:
-        for companion in _companions(addon):
+        for companion in _supporting_objects(addon):
             _apply(cluster, companion, resolution)
         health = Health(cluster, addon, [_apply(cluster, manifest, resolution) for manifest in manifests])
     except KubeError as error:
@@ -139,10 +139,10 @@ def _identity(addon: Addon) -> str:
     return " ".join(roles).strip()
 
 
-def _companions(addon: Addon) -> list[Json]:
+def _supporting_objects(addon: Addon) -> list[Json]:
     spec = addon.description
     namespace = spec["namespaceConfig"]["namespace"]
-    return addon_catalog.companions(spec["addonName"], spec.get("serviceAccountRoleArn"), namespace)
+    return addon_catalog.supporting_objects(spec["addonName"], spec.get("serviceAccountRoleArn"), namespace)
 
 
 def _apply(cluster: Cluster, manifest: Json, resolution: str) -> int:
@@ -160,5 +160,5 @@ def _apply(cluster: Cluster, manifest: Json, resolution: str) -> int:
 
 def _uninstall(cluster: Cluster, addon: Addon) -> None:
     admin = cluster.control_plane.admin
-    for manifest in addon.manifests + _companions(addon):
+    for manifest in addon.manifests + _supporting_objects(addon):
         admin.delete(admin.path_of(manifest))

@@ -6,7 +6,7 @@ from firstup_sandbox.aws.calls import Json
 from firstup_sandbox.aws.eks import access_policies
 from firstup_sandbox.aws.eks.model import Cluster, Grant
 from firstup_sandbox.aws.eks.tokens import BadTokenError, verify_token
-from firstup_sandbox.token_life import FRESH_REAL_SECONDS, LIFE_SECONDS, is_renewable
+from firstup_sandbox.token_lifetime import FRESH_REAL_SECONDS, LIFE_SECONDS, is_renewable
 
 _PRINCIPAL = "canonicalArn"
 

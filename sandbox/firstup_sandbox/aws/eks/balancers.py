@@ -14,7 +14,7 @@ from firstup_sandbox.aws.eks.balancer_claims import Claim, Controller
 from firstup_sandbox.aws.eks.model import Cluster
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
-from firstup_sandbox.kube.kubelets import Chore
+from firstup_sandbox.kube.kubelets import Action
 from firstup_sandbox.kube.status import APP_LABEL, has_labels, is_terminating, running_pods
 
 _API_VERSIONS = {"Service": "v1", "Ingress": "networking.k8s.io/v1"}
@@ -43,7 +43,7 @@ class Balancers:
         self._mirror.follow("Ingress", "/apis/networking.k8s.io/v1/ingresses")
         self._mirror.follow("IngressClass", "/apis/networking.k8s.io/v1/ingressclasses")
 
-    def chores(self) -> Iterator[Chore]:
+    def reconcile(self) -> Iterator[Action]:
         now = self._world.clock.now()
         for kind, version in _API_VERSIONS.items():
             for found in self._mirror.all(kind):
@@ -55,7 +55,7 @@ class Balancers:
                 if now >= self._due[uid]:
                     yield partial(self._take, item, *step)
 
-    def _next_step(self, item: Object) -> tuple[Controller, Chore] | None:
+    def _next_step(self, item: Object) -> tuple[Controller, Action] | None:
         holder, made = claims.holder(item["kind"], item), self._made.get(item["metadata"]["uid"])
         if item["kind"] == "Service":
             claim = claims.service_claim(item, is_auto=self._cluster.is_auto)
@@ -72,7 +72,7 @@ class Balancers:
             return holder, partial(self._set_address, item, [{"hostname": made.address}])
         return None
 
-    def _take(self, item: Object, controller: Controller, step: Chore) -> None:
+    def _take(self, item: Object, controller: Controller, step: Action) -> None:
         uid = item["metadata"]["uid"]
         self._due[uid] = self._world.clock.now() + _RETRY_SECONDS
         try:

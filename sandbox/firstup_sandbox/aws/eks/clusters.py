@@ -184,10 +184,10 @@ def _boot(cluster: Cluster, bootstraps: bool, booted: threading.Event) -> None:
     cluster.kubelets = Kubelets(cluster.world, cluster.control_plane.admin, cluster.name)
     identity_webhook.install(cluster)
     OnDemand(cluster).install()
-    cluster.kubelets.controllers += [Balancers(cluster).chores, AddonDrift(cluster).chores]
+    cluster.kubelets.controllers += [Balancers(cluster).reconcile, AddonDrift(cluster).reconcile]
     for name in addon_catalog.BOOTSTRAPPED if bootstraps else ():
         version = addon_catalog.versions(name, cluster.description["version"])[-1]
-        for manifest in addon_catalog.companions(name) + addon_catalog.manifests(name, version):
+        for manifest in addon_catalog.supporting_objects(name) + addon_catalog.manifests(name, version):
             cluster.control_plane.admin.apply(manifest, addon_catalog.FIELD_MANAGER)
     booted.set()
 

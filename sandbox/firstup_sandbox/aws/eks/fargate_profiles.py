@@ -8,19 +8,19 @@ from firstup_sandbox.aws.eks.model import Call, Cluster, Record, find, invalid, 
 from firstup_sandbox.core import delays
 
 PROFILE_LABEL = "eks.amazonaws.com/fargate-profile"
-_MOST_SELECTORS = 5
-_LONGEST_NAME = 100
+_MAX_SELECTORS = 5
+_MAX_NAME_LENGTH = 100
 
 
 def create_fargate_profile(call: Call) -> Json:
     cluster, name = call.running_cluster, call["fargateProfileName"]
     require_new(cluster.fargate_profiles, "Fargate profile", name)
-    if name.startswith("eks-") or len(name) > _LONGEST_NAME:
-        raise invalid(f"A Fargate profile's name has up to {_LONGEST_NAME} characters, and no prefix 'eks-'.")
+    if name.startswith("eks-") or len(name) > _MAX_NAME_LENGTH:
+        raise invalid(f"A Fargate profile's name has up to {_MAX_NAME_LENGTH} characters, and no prefix 'eks-'.")
     _require_all_idle(cluster)
     prerequisites.require_role(cluster.client("iam"), call["podExecutionRoleArn"], "eks-fargate-pods.amazonaws.com")
-    if not 1 <= len(call.get("selectors", [])) <= _MOST_SELECTORS:
-        raise invalid(f"A Fargate profile takes 1 to {_MOST_SELECTORS} selectors.")
+    if not 1 <= len(call.get("selectors", [])) <= _MAX_SELECTORS:
+        raise invalid(f"A Fargate profile takes 1 to {_MAX_SELECTORS} selectors.")
     subnet_ids = call.get("subnets") or cluster.description["resourcesVpcConfig"]["subnetIds"]
     for subnet in prerequisites.require_subnets(cluster.client("ec2"), subnet_ids):
         if prerequisites.is_public(cluster, subnet):

@@ -6,7 +6,7 @@ from functools import partial
 from firstup_sandbox.aws.eks import addon_catalog, pod_identity
 from firstup_sandbox.aws.eks.model import Cluster
 from firstup_sandbox.kube.client import Object
-from firstup_sandbox.kube.kubelets import Chore
+from firstup_sandbox.kube.kubelets import Action
 from firstup_sandbox.kube.status import is_terminating
 
 ASSOCIATION_VARIABLE, ROLE_VARIABLE = "AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_ROLE_ARN"
@@ -26,7 +26,7 @@ def install(cluster: Cluster) -> None:
         "pod-identity-webhook", "iam-for-pods.amazonaws.com", _PORT, lambda _, request: _inject(cluster, request)
     )
     cluster.kubelets.mirror.follow("ServiceAccount", "/api/v1/serviceaccounts")
-    cluster.kubelets.controllers.append(_Audit(cluster).chores)
+    cluster.kubelets.controllers.append(_Audit(cluster).reconcile)
 
 
 def variables(pod: Object) -> dict[str, str]:
@@ -73,7 +73,7 @@ class _Audit:
         self._lacking_since: dict[str, float] = {}
         self._noted: set[str] = set()
 
-    def chores(self) -> Iterator[Chore]:
+    def reconcile(self) -> Iterator[Action]:
         cluster, mirror, now = self._cluster, self._cluster.kubelets.mirror, self._cluster.world.clock.now()
         for pod in mirror.all("Pod"):
             if is_terminating(pod) or {ASSOCIATION_VARIABLE, ROLE_VARIABLE} & variables(pod).keys():

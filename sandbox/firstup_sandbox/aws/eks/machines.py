@@ -30,7 +30,7 @@ def bring_up(cluster: Cluster, group: NodeGroup, count: int) -> str | None:
     world, clock = cluster.world, cluster.world.clock
     deadline = clock.now() + world.draw(delays.NODES_GIVE_UP, group.subject)
     noted = set()
-    while obstacle := _obstacle(cluster, group):
+    while obstacle := _join_blocker(cluster, group):
         hazard, reason = obstacle
         if hazard not in noted:
             noted.add(hazard)
@@ -57,7 +57,7 @@ def bring_up(cluster: Cluster, group: NodeGroup, count: int) -> str | None:
     return f"Unhealthy nodes in the kubernetes cluster: {reason}"
 
 
-def _obstacle(cluster: Cluster, group: NodeGroup) -> tuple[str, str] | None:
+def _join_blocker(cluster: Cluster, group: NodeGroup) -> tuple[str, str] | None:
     if missing := prerequisites.missing_node_policies(cluster, group.description["nodeRole"]):
         return "role-without-policies", f"the node role lacks {', '.join(missing)}"
     for subnet in prerequisites.require_subnets(cluster.client("ec2"), group.description["subnets"]):

@@ -14,7 +14,7 @@ from firstup_sandbox.core import delays
 from firstup_sandbox.kube import disruption
 from firstup_sandbox.kube.client import KubeError
 
-_LONGEST_NAME = 63
+_MAX_NAME_LENGTH = 63
 _EVICTION_SECONDS, _ROLL_EVICTION_SECONDS = 300, 900
 _EVICTION_FAILURE = "Reached max retries while trying to evict pods from nodes in node group"
 
@@ -22,8 +22,8 @@ _EVICTION_FAILURE = "Reached max retries while trying to evict pods from nodes i
 def create_nodegroup(call: Call) -> Json:
     cluster, name = call.running_cluster, call["nodegroupName"]
     require_new(cluster.node_groups, "node group", name)
-    if len(name) > _LONGEST_NAME:
-        raise invalid(f"The nodegroup name must have at most {_LONGEST_NAME} characters.")
+    if len(name) > _MAX_NAME_LENGTH:
+        raise invalid(f"The nodegroup name must have at most {_MAX_NAME_LENGTH} characters.")
     prerequisites.require_role(cluster.client("iam"), call["nodeRole"], "ec2.amazonaws.com")
     subnets = prerequisites.require_subnets(cluster.client("ec2"), call["subnets"])
     if subnets[0]["VpcId"] != cluster.description["resourcesVpcConfig"]["vpcId"]:

@@ -11,7 +11,7 @@ from firstup_sandbox.aws.eks.fargate_profiles import PROFILE_LABEL
 from firstup_sandbox.aws.eks.model import Cluster, Host
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
-from firstup_sandbox.kube.kubelets import Chore, Machine
+from firstup_sandbox.kube.kubelets import Action, Machine
 from firstup_sandbox.kube.status import condition, daemon_sets_of, fits, is_terminating
 
 _FARGATE_SCHEDULER = "fargate-scheduler"
@@ -34,7 +34,7 @@ class OnDemand:
     def install(self) -> None:
         name = "0500-amazon-eks-fargate-mutation.amazonaws.com"
         self._cluster.control_plane.mutate_pods(name, name, _FARGATE_PORT, self._send_to_fargate)
-        self._kubelets.controllers += [self._fargate_chores, self._auto_chores]
+        self._kubelets.controllers += [self._reconcile_fargate, self._reconcile_auto_mode]
 
     def _send_to_fargate(self, _: str, request: Object) -> list[Object]:
         """Decided at admission, so a pod that came before its profile stays Pending."""
@@ -48,7 +48,7 @@ class OnDemand:
             {"op": "add", "path": "/spec/schedulerName", "value": _FARGATE_SCHEDULER},
         ]
 
-    def _fargate_chores(self) -> Iterator[Chore]:
+    def _reconcile_fargate(self) -> Iterator[Action]:
         pods = {pod["metadata"]["uid"]: pod for pod in self._kubelets.mirror.all("Pod")}
         for uid in self._fargate_nodes.keys() - pods.keys():
             yield partial(self._kubelets.leave, self._fargate_nodes.pop(uid))
@@ -74,7 +74,7 @@ class OnDemand:
         path = f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}/binding"
         cluster.control_plane.admin.request("POST", path, binding)
 
-    def _auto_chores(self) -> Iterator[Chore]:
+    def _reconcile_auto_mode(self) -> Iterator[Action]:
         cluster, mirror = self._cluster, self._kubelets.mirror
         pools = cluster.description["computeConfig"].get("nodePools", []) if cluster.is_auto else []
         for pool in cluster.auto_nodes.keys() - set(pools):

@@ -14,9 +14,9 @@ from botocore.awsrequest import AWSRequest
 
 from firstup_sandbox.accounts import Credentials
 from firstup_sandbox.layout import AWS_URL
-from firstup_sandbox.token_life import LIFE_SECONDS
+from firstup_sandbox.token_lifetime import LIFE_SECONDS
 
-_PREFIX, _HEADER, _LONGEST = "k8s-aws-v1.", "x-k8s-aws-id", 4096
+_PREFIX, _HEADER, _MAX_TOKEN_LENGTH = "k8s-aws-v1.", "x-k8s-aws-id", 4096
 _STS = re.compile(rf"https://sts(\.[a-z0-9-]+)?\.amazonaws\.com(\.cn)?|{re.escape(AWS_URL)}")
 
 
@@ -36,7 +36,7 @@ def verify_token(
 ) -> Credentials:
     """Return who signed the token. `age_of` gives the seconds since a timestamp."""
     try:
-        if not token.startswith(_PREFIX) or len(token) > _LONGEST:
+        if not token.startswith(_PREFIX) or len(token) > _MAX_TOKEN_LENGTH:
             raise ValueError
         url = base64.urlsafe_b64decode(token.removeprefix(_PREFIX) + "==").decode()
         parts = urlsplit(url)

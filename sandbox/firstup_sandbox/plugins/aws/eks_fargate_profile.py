@@ -19,7 +19,7 @@ class FargateProfile(SlowEksResource):
 
     def create(self) -> str:
         given = {**pick(self.inputs, *_SAME_IN_EKS), "subnets": self.inputs.get("subnetIds", []), **self.tagging}
-        self._in_turn(lambda: self.api.create_fargate_profile(**given))
+        self._retry_while_busy(lambda: self.api.create_fargate_profile(**given))
         return self.id_separator.join(self.inputs[part] for part in self.id_parts)
 
     def describe(self) -> Properties:
@@ -30,10 +30,10 @@ class FargateProfile(SlowEksResource):
         return {**pick(live, *_SAME_IN_EKS, "status"), "arn": live["fargateProfileArn"], "subnetIds": live["subnets"]}
 
     def delete(self) -> None:
-        self._in_turn(lambda: self.api.delete_fargate_profile(**self.key))
+        self._retry_while_busy(lambda: self.api.delete_fargate_profile(**self.key))
         self.wait_until_gone()
 
-    def _in_turn(self, request: Callable[[], object]) -> None:
+    def _retry_while_busy(self, request: Callable[[], object]) -> None:
         """The real provider changes a cluster's profiles one at a time."""
 
         def refusal() -> str | None:

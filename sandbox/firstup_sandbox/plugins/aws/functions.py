@@ -90,7 +90,7 @@ def _lookup(kind: type[Resource], key: str) -> Function:
     def look_up(session: Session, arguments: Properties) -> Properties:
         if key not in arguments:
             raise ProviderError(f"The sandbox looks up {kind.type} only by `{key}`.")
-        if (found := kind(session, Call("", arguments[key], arguments), 0).look()) is None:
+        if (found := kind(session, Call("", arguments[key], arguments), 0).read_live()) is None:
             raise ProviderError(f"no matching {kind.type} found: {arguments[key]}")
         return {"id": arguments[key], **found}
 

@@ -73,13 +73,15 @@ class AwsHandler(Handler):
                 with aws_errors():
                     resource.finish_create()
             except ProviderError as error:
-                raise PartlyCreatedError(str(error), resource.id, self._outputs(resource, resource.look())) from error
-            return resource.id, self._outputs(resource, resource.look())
+                raise PartlyCreatedError(
+                    str(error), resource.id, self._outputs(resource, resource.read_live())
+                ) from error
+            return resource.id, self._outputs(resource, resource.read_live())
 
     def read(self, call: Call) -> tuple[Properties, Properties] | None:
         resource = self._open(call, _UPDATE)
         with aws_errors():
-            live = resource.look()
+            live = resource.read_live()
         if live is None:
             return None
         return drifted(call.inputs, live), merge(call.state, self._outputs(resource, live))
@@ -90,7 +92,7 @@ class AwsHandler(Handler):
             resource.update()
             if resource.changed("tagsAll"):
                 resource.retag(resource.tags, sorted(set(resource.old.get("tagsAll", {})) - set(resource.tags)))
-            return pick(call.state, self._kind.named_by or "") | self._outputs(resource, resource.look())
+            return pick(call.state, self._kind.named_by or "") | self._outputs(resource, resource.read_live())
 
     def delete(self, call: Call) -> None:
         resource = self._open(call, _DELETE)

@@ -72,7 +72,7 @@ class Resource(ABC):
     @abstractmethod
     def delete(self) -> None: ...
 
-    def look(self) -> Properties | None:
+    def read_live(self) -> Properties | None:
         try:
             return self.observe()
         except ClientError as error:
@@ -102,7 +102,7 @@ class Resource(ABC):
             )
 
     def wait_until_gone(self) -> None:
-        self.wait("deleted", lambda: None if self.look() is None else "deleting")
+        self.wait("deleted", lambda: None if self.read_live() is None else "deleting")
 
 
 def is_not_found(error: ClientError) -> bool:

@@ -155,6 +155,6 @@ def get_zone(session: Session, arguments: Properties) -> Properties:
                 _fix_id(session, name)
                 zone_id = Zone(session, Call("", inputs=inputs), 0).create()
                 session.launch.world.journal.record(f"route53/{name}", "assumed")
-    if (found := Zone(session, Call("", zone_id), 0).look()) is None:
+    if (found := Zone(session, Call("", zone_id), 0).read_live()) is None:
         raise ProviderError(f"no matching Route 53 Hosted Zone found: {zone_id}")
     return {**found, "id": zone_id, "name": found["zoneName"]}

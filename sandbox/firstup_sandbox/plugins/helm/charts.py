@@ -9,9 +9,9 @@ from firstup_sandbox.plugins.provider import Launch, ProviderError
 from firstup_sandbox.plugins.values import Properties, dig, has_unknown
 
 
-def offer_chart(launch: Launch, inputs: Properties) -> None:
+def register_chart(launch: Launch, inputs: Properties) -> None:
     if not has_unknown(list(named := _named(inputs))):
-        launch.charts.offer(*named, launch.cwd)
+        launch.charts.register(*named, launch.cwd)
 
 
 def chart_flags(inputs: Properties) -> list[str]:
@@ -21,7 +21,7 @@ def chart_flags(inputs: Properties) -> list[str]:
 
 def chart_version(launch: Launch, inputs: Properties) -> str:
     """The one that Helm would install now."""
-    offer_chart(launch, inputs)
+    register_chart(launch, inputs)
     shown = launch.charts.helm(launch.cwd, "show", "chart", *chart_flags(inputs), "--", inputs["chart"])
     if shown.returncode:
         raise ProviderError(f"{helm_error(shown.stderr)}; check the chart name and repository configuration.")
@@ -36,7 +36,7 @@ def as_release_inputs(options: Properties) -> Properties:
 
 
 def render(launch: Launch, options: Properties, kubernetes_version: str | None) -> list[Properties]:
-    offer_chart(launch, inputs := as_release_inputs(options))
+    register_chart(launch, inputs := as_release_inputs(options))
     flags = [
         *chart_flags(inputs),
         f"--namespace={options.get('namespace') or 'default'}",

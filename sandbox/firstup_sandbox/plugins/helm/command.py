@@ -19,7 +19,7 @@ class HelmTimeoutError(ProviderError):
     pass
 
 
-@restarts.steady()
+@restarts.no_restart()
 def run_helm(
     launch: Launch,
     client: UserClient,

@@ -9,7 +9,7 @@ import jmespath
 
 from firstup_sandbox.core.clock import POLL_SECONDS
 from firstup_sandbox.kube.client import KubeClient, Object
-from firstup_sandbox.kube.status import condition, is_ready, rollout_gap
+from firstup_sandbox.kube.status import condition, is_ready, pending_rollout
 from firstup_sandbox.plugins.provider import Launch, ProviderError
 
 _CATCH_UP_REAL_SECONDS = 5
@@ -49,17 +49,17 @@ def pending(client: KubeClient, live: Object) -> str | None:
         return next((f"waiting for {each}" for each in expressions if not _holds(each, live)), None)
     match live["apiVersion"], kind:
         case "apps/v1", "Deployment" | "StatefulSet" | "DaemonSet":
-            return rollout_gap(kind, live)
+            return pending_rollout(kind, live)
         case "batch/v1", "Job":
             return None if condition(live, "Complete") == "True" else "the Job has not completed"
         case "v1", "Pod":
             return None if is_ready(live) or status.get("phase") == "Succeeded" else "the Pod is not ready"
         case "v1", "Service":
-            return _service_gap(client, live)
+            return _pending_service(client, live)
         case "v1", "PersistentVolumeClaim":
             return None if status.get("phase") == "Bound" or _binds_late(client, live) else "the claim is not bound"
         case "networking.k8s.io/v1", "Ingress":
-            return _address_gap(live)
+            return _pending_address(live)
     return None
 
 
@@ -72,7 +72,7 @@ def pending_for_helm(client: KubeClient, reference: Object) -> str | None:
     if live["kind"] == "CustomResourceDefinition":
         return None if condition(live, "Established") == "True" else "it is not established"
     if live["kind"] == "Service":
-        return _address_gap(live) if live["spec"]["type"] == "LoadBalancer" else None
+        return _pending_address(live) if live["spec"]["type"] == "LoadBalancer" else None
     return pending(client, {**live, "metadata": {**live["metadata"], "annotations": {}}})
 
 
@@ -80,16 +80,16 @@ def has_failed(job: Object) -> bool:
     return condition(job, "Failed") == "True"
 
 
-def _service_gap(client: KubeClient, service: Object) -> str | None:
+def _pending_service(client: KubeClient, service: Object) -> str | None:
     spec, metadata = service["spec"], service["metadata"]
     if spec.get("selector") and spec.get("clusterIP") != "None" and spec["type"] != "ExternalName":
         endpoints = client.get(f"/api/v1/namespaces/{metadata['namespace']}/endpoints/{metadata['name']}") or {}
         if not any(subset.get("addresses") for subset in endpoints.get("subsets", [])):
             return "the Service does not target any ready Pod"
-    return _address_gap(service) if spec["type"] == "LoadBalancer" else None
+    return _pending_address(service) if spec["type"] == "LoadBalancer" else None
 
 
-def _address_gap(live: Object) -> str | None:
+def _pending_address(live: Object) -> str | None:
     if live.get("status", {}).get("loadBalancer", {}).get("ingress"):
         return None
     return "no controller has given it a load balancer address"

@@ -61,7 +61,7 @@ class Objects(Handler):
     def check(self, call: Call) -> Properties:
         inputs = _with_encoded_data({**_type_of(call), **call.inputs})
         if inputs.get("metadata") == UNKNOWN:
-            return _concealed(inputs)
+            return _with_secrets_marked(inputs)
         # An empty mapping would be a field of its own, and conflict with another manager's.
         metadata = {key: value for key, value in call.inputs.get("metadata", {}).items() if value != {}}
         if "name" not in metadata:
@@ -71,7 +71,7 @@ class Objects(Handler):
             metadata = merge(metadata, {"name": name, "annotations": {"pulumi.com/autonamed": "true"}})
         if self._connection.namespace:
             metadata.setdefault("namespace", self._connection.namespace)
-        return _concealed({**inputs, "metadata": metadata})
+        return _with_secrets_marked({**inputs, "metadata": metadata})
 
     def diff(self, call: Call) -> Difference:
         old, new, kind = call.old_inputs, call.inputs, call.inputs["kind"]
@@ -99,7 +99,7 @@ class Objects(Handler):
                     and not is_replacement
                 ):
                     raise ProviderError(f"Preview failed: {error}") from error
-        return _concealed(merge(call.state, call.inputs))
+        return _with_secrets_marked(merge(call.state, call.inputs))
 
     def create(self, call: Call) -> tuple[str, Properties]:
         client = self._connection.require(call)
@@ -121,14 +121,14 @@ class Objects(Handler):
             if (live := client.find(_reference(call))) is None:
                 return None
             if not call.inputs:
-                return {}, _concealed(live)
+                return {}, _with_secrets_marked(live)
         manager = field_managers.manager_of(call)
         outputs = _outputs(live, manager)
         # The server knows its own defaults and spellings, so let it say whether an apply would change anything.
         with contextlib.suppress(KubeError):  # A dead webhook stops no real refresh, which only reads.
-            if _essence(client.apply(call.inputs, manager, force=True, dry_run=True)) == _essence(live):
-                return _concealed(call.inputs), outputs
-        return _concealed(drifted(call.inputs, live)), outputs
+            if _comparable(client.apply(call.inputs, manager, force=True, dry_run=True)) == _comparable(live):
+                return _with_secrets_marked(call.inputs), outputs
+        return _with_secrets_marked(drifted(call.inputs, live)), outputs
 
     def update(self, call: Call) -> Properties:
         client, manager = self._connection.require(call), field_managers.manager_of(call)
@@ -140,7 +140,7 @@ class Objects(Handler):
                 if (former := call.state.get(field_managers.KEY, manager)) != manager:
                     field_managers.release(client, _reference(call), former)
         except ProviderError as error:  # The real plugin records a refused update as an unfinished one.
-            raise PartlyCreatedError(str(error), call.id, _concealed(call.state)) from error
+            raise PartlyCreatedError(str(error), call.id, _with_secrets_marked(call.state)) from error
         return self._await_ready(client, call, live, manager)
 
     def delete(self, call: Call) -> None:
@@ -225,13 +225,13 @@ def _with_encoded_data(manifest: Object) -> Object:
     return {**{key: value for key, value in manifest.items() if key != "stringData"}, "data": data | encoded}
 
 
-def _concealed(manifest: Object) -> Properties:
+def _with_secrets_marked(manifest: Object) -> Properties:
     hidden = pick(manifest, "data", "stringData") if manifest.get("kind") == "Secret" else {}
     return manifest | {key: secret(value) for key, value in hidden.items()}
 
 
 def _outputs(live: Object, manager: str) -> Properties:
-    return {**_concealed(live), field_managers.KEY: manager}
+    return {**_with_secrets_marked(live), field_managers.KEY: manager}
 
 
 def _id(live: Object) -> str:
@@ -248,5 +248,5 @@ def _reference(call: Call) -> Object:
     return {**_type_of(call), "metadata": {"name": name, **({"namespace": namespace} if namespace else {})}}
 
 
-def _essence(live: Object) -> Object:
+def _comparable(live: Object) -> Object:
     return {**live, "status": None, "metadata": pick(live["metadata"], "labels", "annotations")}

@@ -6,7 +6,7 @@ from typing import Any
 
 from pulumi.runtime.proto import provider_pb2 as pb
 
-from firstup_sandbox.plugins.helm.charts import as_release_inputs, offer_chart
+from firstup_sandbox.plugins.helm.charts import as_release_inputs, register_chart
 from firstup_sandbox.plugins.inert import INERT_DOMAIN, InertProvider
 from firstup_sandbox.plugins.kubernetes import hazards
 from firstup_sandbox.plugins.provider import Call
@@ -31,13 +31,13 @@ class KubernetesRelay(Relay):
     def before(self, request: Any) -> None:
         match request:
             case pb.ConfigureRequest() if INERT_DOMAIN in str(decode(request.args).get("kubeconfig")):
-                self._inert = Servicer(InertProvider(self.launch), self._laggards).rpc_handler()
+                self._inert = Servicer(InertProvider(self.launch), self._step_delays).rpc_handler()
             case pb.CheckRequest() if Call(request.urn).type.startswith(_HELM):
-                offer_chart(self.launch, decode(request.news))
+                register_chart(self.launch, decode(request.news))
             case pb.ConstructRequest() if request.type.startswith(_HELM):
-                offer_chart(self.launch, decode(request.inputs))
+                register_chart(self.launch, decode(request.inputs))
             case pb.InvokeRequest() if request.tok.startswith(_HELM):
-                offer_chart(self.launch, as_release_inputs(json.loads(decode(request.args).get("jsonOpts", "{}"))))
+                register_chart(self.launch, as_release_inputs(json.loads(decode(request.args).get("jsonOpts", "{}"))))
 
     def failed(self, request: Any, message: str) -> None:
         is_change = isinstance(request, pb.CreateRequest | pb.UpdateRequest) and not request.preview

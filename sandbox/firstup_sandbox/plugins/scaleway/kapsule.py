@@ -185,7 +185,7 @@ class Acl(Resource):
             raise ProviderError(f'given cluster_id {cluster} has different locality than the resource "{region}"')
         self.settle(call, cluster)
         self._set(cluster, call.inputs.get("aclRules", []))
-        return cluster, call.inputs | self.look(call, cluster)
+        return cluster, call.inputs | self.read_live(call, cluster)
 
     def change(self, call: Call) -> None:
         self._set(call.id, call.inputs.get("aclRules", []))

@@ -34,4 +34,4 @@ class ScalewayProvider(Provider):
         kind, key = _LOOKUPS[token]
         region = arguments[key].rpartition("/")[0] or arguments.get("region") or self._session.region
         located = f"{region}/{bare(arguments[key])}"
-        return {**arguments, **kind(self._session).look(Call(""), located), "id": located}
+        return {**arguments, **kind(self._session).read_live(Call(""), located), "id": located}

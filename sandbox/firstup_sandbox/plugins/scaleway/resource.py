@@ -53,7 +53,7 @@ class Resource(Handler):
     def remove(self, call: Call) -> None:
         self.session.request("DELETE", self.path(call.id))
 
-    def look(self, call: Call, resource_id: str) -> Properties:
+    def read_live(self, call: Call, resource_id: str) -> Properties:
         return self.describe(self.get(resource_id), call)
 
     def path(self, resource_id: str) -> str:
@@ -99,12 +99,14 @@ class Resource(Handler):
         try:
             self.settle(call, resource_id)
         except ProviderError as error:
-            raise PartlyCreatedError(str(error), resource_id, call.inputs | self.look(call, resource_id)) from error
-        return resource_id, call.inputs | self.look(call, resource_id)
+            raise PartlyCreatedError(
+                str(error), resource_id, call.inputs | self.read_live(call, resource_id)
+            ) from error
+        return resource_id, call.inputs | self.read_live(call, resource_id)
 
     def read(self, call: Call) -> tuple[Properties, Properties] | None:
         try:
-            live = self.look(call, call.id)
+            live = self.read_live(call, call.id)
         except NotFoundError:
             return None
         return drifted(call.inputs, live), call.state | live
@@ -112,7 +114,7 @@ class Resource(Handler):
     def update(self, call: Call) -> Properties:
         self.change(call)
         self.settle(call, call.id)
-        return call.inputs | self.look(call, call.id)
+        return call.inputs | self.read_live(call, call.id)
 
     def delete(self, call: Call) -> None:
         with contextlib.suppress(NotFoundError):

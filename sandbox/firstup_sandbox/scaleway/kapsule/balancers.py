@@ -6,10 +6,10 @@ from functools import partial
 
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import Object
-from firstup_sandbox.kube.kubelets import Chore
+from firstup_sandbox.kube.kubelets import Action
 from firstup_sandbox.kube.status import is_terminating
 from firstup_sandbox.scaleway.kapsule.model import Cluster
-from firstup_sandbox.scaleway.model import Call, Routes, Thing
+from firstup_sandbox.scaleway.model import ApiObject, Call, Routes
 
 _FINALIZER = "service.kubernetes.io/load-balancer-cleanup"
 _numbers = itertools.count(1)
@@ -17,14 +17,14 @@ _numbers = itertools.count(1)
 
 def start_controller(call: Call, cluster: Cluster) -> None:
     cluster.kubelets.mirror.follow("Service", "/api/v1/services")
-    cluster.kubelets.controllers.append(_Controller(call, cluster).chores)
+    cluster.kubelets.controllers.append(_Controller(call, cluster).reconcile)
 
 
 def abandon(call: Call, cluster: Cluster, *, are_deleted: bool) -> None:
     """The cluster is gone, and so is its controller."""
     for balancer in call.all("lb", cluster_id=cluster.id):
         if are_deleted:
-            del call.things[balancer.id]
+            del call.api_objects[balancer.id]
         else:
             reason = "its cluster was deleted before its Service, so it stays and is billed"
             call.world.journal.record(balancer.subject, "orphaned", hazard="balancer-left-behind", reason=reason)
@@ -35,7 +35,7 @@ class _Controller:
         self._call, self._cluster = call, cluster
         self._due: dict[tuple[str, bool], float] = {}
 
-    def chores(self) -> Iterator[Chore]:
+    def reconcile(self) -> Iterator[Action]:
         world = self._call.world
         for service in self._cluster.kubelets.mirror.all("Service"):
             metadata = service["metadata"]
@@ -60,7 +60,7 @@ class _Controller:
                 "tags": ["kapsule", f"cluster={cluster.id}"],
                 "ip": [{"ip_address": f"192.0.2.{next(_numbers) % 256}"}],
             }
-            made = [call.keep(call.make(Thing, "lb", self._subject(service), data))]
+            made = [call.store(call.make(ApiObject, "lb", self._subject(service), data))]
             made[0].become("ready")
         ingress = [{"ip": made[0].data["ip"][0]["ip_address"]}]
         self._patch(service, "/status", {"status": {"loadBalancer": {"ingress": ingress}}})
@@ -68,7 +68,7 @@ class _Controller:
     def _release(self, service: Object) -> None:
         for balancer in self._call.all("lb", name=self._name(service)):
             balancer.become("deleted")
-            del self._call.things[balancer.id]
+            del self._call.api_objects[balancer.id]
         self._patch(service, "/status", {"status": {"loadBalancer": {"ingress": None}}})
         kept = [name for name in service["metadata"]["finalizers"] if name != _FINALIZER]
         self._patch(service, "", {"metadata": {"finalizers": kept}})

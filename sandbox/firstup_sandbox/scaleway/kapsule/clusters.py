@@ -8,7 +8,7 @@ import uuid
 import yaml
 
 from firstup_sandbox.core import delays, zones
-from firstup_sandbox.dns.changes import spread
+from firstup_sandbox.dns.changes import propagate
 from firstup_sandbox.kube.control_plane import ControlPlane
 from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.kube.kubelets import Kubelets
@@ -80,7 +80,7 @@ def create_cluster(call: Call) -> Json:
     cluster.control_plane = ControlPlane(
         world, host, service_range=data["service_cidr"], review_url=review_url, port=_PORT
     )
-    call.keep(cluster).begin("creating", delays.KAPSULE_CREATE, lambda: cluster.become("pool_required"))
+    call.store(cluster).begin("creating", delays.KAPSULE_CREATE, lambda: cluster.become("pool_required"))
     world.background(lambda: _boot(call, cluster))
     return cluster.data
 
@@ -95,7 +95,7 @@ def wake(cluster: Cluster) -> threading.Event:
             cluster.booted.wait()
             if cluster.awake is awake and (zone := world.names.zone_of(plane.host)):
                 record = {(plane.host, "A"): zones.RecordSet((plane.address,))}
-                cluster.named = spread(world, zone, record, delays.KAPSULE_NAME, cluster.subject)
+                cluster.named = propagate(world, zone, record, delays.KAPSULE_NAME, cluster.subject)
             awake.set()
 
         seconds = world.draw(delays.KAPSULE_WAKE, cluster.subject)
@@ -140,7 +140,7 @@ def delete_cluster(call: Call) -> Json:
 
     def finish() -> None:
         cluster.booted.wait()
-        nodes.rest(cluster)
+        nodes.withdraw_dns_name(cluster)
         cluster.kubelets.stop()
         cluster.control_plane.stop()
         for pool in call.all("pool", cluster_id=cluster.id):
@@ -148,9 +148,9 @@ def delete_cluster(call: Call) -> Json:
             nodes.forget(call, pool)
         balancers.abandon(call, cluster, are_deleted=takes_the_rest)
         cluster.become("deleted")
-        del call.things[cluster.id]
+        del call.api_objects[cluster.id]
         if takes_the_rest and not networks.users_of(call, cluster.data["private_network_id"]):
-            call.things.pop(cluster.data["private_network_id"], None)
+            call.api_objects.pop(cluster.data["private_network_id"], None)
 
     if cluster.status != "deleting":
         cluster.begin("deleting", delays.KAPSULE_DELETE, finish)

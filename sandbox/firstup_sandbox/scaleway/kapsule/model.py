@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 from firstup_sandbox.kube.control_plane import ControlPlane
 from firstup_sandbox.kube.kubelets import Kubelets
-from firstup_sandbox.scaleway.model import Json, Thing
+from firstup_sandbox.scaleway.model import ApiObject, Json
 
 BASE = "/k8s/v1/regions/{region}"
 REVIEW_PATH = "/_kapsule/reviews/"
 
 
 @dataclass(kw_only=True, eq=False)
-class Cluster(Thing):
+class Cluster(ApiObject):
     token: str = field(default_factory=lambda: secrets.token_urlsafe(42), repr=False)
     acl: list[Json] = field(default_factory=list)
     control_plane: ControlPlane = field(init=False)
@@ -39,12 +39,12 @@ class Cluster(Thing):
 
 
 @dataclass(kw_only=True, eq=False)
-class Node(Thing):
-    address: Thing
+class Node(ApiObject):
+    address: ApiObject
 
 
 @dataclass(kw_only=True, eq=False)
-class Pool(Thing):
+class Pool(ApiObject):
     cluster: Cluster
     nodes: list[Node] = field(default_factory=list)
     """Those that have joined, whether or not the API lists them yet."""

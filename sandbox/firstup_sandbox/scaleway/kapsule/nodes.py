@@ -73,10 +73,10 @@ def forget(call: Call, pool: Pool) -> None:
     for node in list(pool.nodes):
         _remove(call, pool, node)
     pool.become("deleted")
-    call.things.pop(pool.id, None)
+    call.api_objects.pop(pool.id, None)
 
 
-def rest(cluster: Cluster) -> None:
+def withdraw_dns_name(cluster: Cluster) -> None:
     """Without a pool, the API's name goes again."""
     cluster.awake, cluster.named = None, threading.Event()
     cluster.world.names.withdraw(cluster.control_plane.host)
@@ -90,8 +90,8 @@ def _announce(call: Call, pool: Pool) -> None:
         pool.world.journal.record(pool.subject, "nodes listed")
         for node in nodes:
             if node in pool.nodes:
-                call.keep(node.address)
-                call.keep(node)
+                call.store(node.address)
+                call.store(node)
 
     if pool.cluster.status == "updating" and not any(each.status == "ready" for each in _siblings(call, pool)):
         pool.cluster.become("ready")
@@ -109,7 +109,7 @@ def _join(call: Call, pool: Pool) -> None:
     cluster, spec = pool.cluster, pool.data
     words = [re.sub(r"[^a-z0-9]+", "-", each.lower())[:20].strip("-") for each in (cluster.name, spec["name"])]
     name = "-".join(["scw", *words, secrets.token_hex(4)])
-    address = networks.book_address(call, call.things[cluster.data["private_network_id"]], name)
+    address = networks.reserve_address(call, call.api_objects[cluster.data["private_network_id"]], name)
     data: Json = {
         "name": name,
         "pool_id": pool.id,
@@ -140,8 +140,8 @@ def _join(call: Call, pool: Pool) -> None:
 
 def _remove(call: Call, pool: Pool, node: Node) -> None:
     pool.nodes.remove(node)
-    for thing in (node, node.address):
-        call.things.pop(thing.id, None)
+    for api_object in (node, node.address):
+        call.api_objects.pop(api_object.id, None)
     with contextlib.suppress(KubeError):
         pool.cluster.kubelets.leave(node.data["name"])
 

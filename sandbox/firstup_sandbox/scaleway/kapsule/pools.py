@@ -46,9 +46,9 @@ def create_pool(call: Call) -> Json:
         raise invalid(f"zone {data['zone']} is not in the region {region}")
     pool = call.make(Pool, "pool", f"kapsule/pool/{cluster.name}/{name}", data, cluster=cluster)
     _check_size(call, pool, data)
-    if data["public_ip_disabled"] and not gateways.has_way_out(call, cluster.data["private_network_id"]):
+    if data["public_ip_disabled"] and not gateways.has_egress(call, cluster.data["private_network_id"]):
         raise pool.refuse("nodes-without-egress", "a pool without public addresses needs a gateway on its network")
-    _resize(call, call.keep(pool))
+    _resize(call, call.store(pool))
     return pool.data
 
 
@@ -103,7 +103,7 @@ def delete_pool(call: Call) -> Json:
         nodes.note_budgets(call, pool)
         nodes.forget(call, pool)
         if pool.cluster.status not in ("deleting", "deleted") and not call.all("pool", cluster_id=pool.cluster.id):
-            nodes.rest(pool.cluster)
+            nodes.withdraw_dns_name(pool.cluster)
             pool.cluster.become("pool_required")
 
     if pool.status != "deleting":

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 
 from firstup_sandbox.core.world import World
 
-_LONGEST_HOLD = 900  # Longer than a control plane and its nodes take, and shorter than nodes wait for a CNI.
-_LONGEST_NAMED_HOLD = 3600
-_LULL, _LULL_REAL_SECONDS = 20, 0.4
+_MAX_HOLD = 900  # Longer than a control plane and its nodes take, and shorter than nodes wait for a CNI.
+_MAX_NAMED_HOLD = 3600
+_IDLE, _IDLE_REAL_SECONDS = 20, 0.4
 
 
-class Laggards:
+class StepDelays:
     def __init__(self, world: World) -> None:
         self._world = world
         self._lock = threading.Lock()
@@ -30,9 +30,9 @@ class Laggards:
         # Seeds 1 and 2 hold back opposite halves, as do 3 and 4, so that two runs try every step.
         pair, half = divmod((self._world.settings.seed or 0) + 1, 2)
         if step and step in (named := self._world.settings.lagging):
-            self._hold(step, (-1, named.index(step)), _LONGEST_NAMED_HOLD)
-        elif step and (dice := self._world.hostile_dice(step, seed=pair)) and dice.randrange(2) == half:
-            self._hold(step, (self._released, dice.random()), _LONGEST_HOLD)
+            self._hold(step, (-1, named.index(step)), _MAX_NAMED_HOLD)
+        elif step and (rng := self._world.hostile_rng(step, seed=pair)) and rng.randrange(2) == half:
+            self._hold(step, (self._released, rng.random()), _MAX_HOLD)
         self._count(1)
         try:
             yield
@@ -55,8 +55,8 @@ class Laggards:
     def _is_next(self, rank: tuple[int, float]) -> bool:
         with self._lock:
             cloud, real = self._last_call
-            is_lull = self._world.clock.now() - cloud >= _LULL and time.monotonic() - real >= _LULL_REAL_SECONDS
-            return is_lull and not self._running and rank == max(self._held)
+            is_idle = self._world.clock.now() - cloud >= _IDLE and time.monotonic() - real >= _IDLE_REAL_SECONDS
+            return is_idle and not self._running and rank == max(self._held)
 
     def _count(self, change: int) -> None:
         with self._lock:

@@ -15,10 +15,10 @@ _CLOUD_COMMAND = f"\0-m\0{CLOUD_MODULE}\0".encode()
 
 def tell_operator(action: str, **details: object) -> str:
     """Return the operator's answer. Raises `SandboxError` if there is none, or it is a refusal."""
-    with socket_path(_run_root()) as path, socket.socket(socket.AF_UNIX) as line:
-        line.connect(path)
-        line.sendall(json.dumps({"action": action, **details}).encode() + b"\n")
-        with line.makefile() as answer:
+    with socket_path(_run_root()) as path, socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(path)
+        connection.sendall(json.dumps({"action": action, **details}).encode() + b"\n")
+        with connection.makefile() as answer:
             reply = json.load(answer)
     if "refused" in reply:
         raise SandboxError(f"{reply['refused']}.")

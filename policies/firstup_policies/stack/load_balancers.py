@@ -36,7 +36,7 @@ def claimed(cluster: Cluster, controllers: list[Resource]) -> list[Resource]:
     ]
     services = [
         service
-        for service in balanced_services(cluster)
+        for service in load_balancer_services(cluster)
         if service.get("spec", "loadBalancerClass") == _OWN_CLASS
         or objects.annotation(service, _TYPE_ANNOTATION) in _OWN_TYPES
     ]
@@ -44,7 +44,7 @@ def claimed(cluster: Cluster, controllers: list[Resource]) -> list[Resource]:
     return ingresses + services + releases
 
 
-def balanced_services(cluster: Cluster) -> list[Resource]:
+def load_balancer_services(cluster: Cluster) -> list[Resource]:
     return [service for service in cluster.of_type(types.SERVICE) if service.get("spec", "type") == "LoadBalancer"]
 
 

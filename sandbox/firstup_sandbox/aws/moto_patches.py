@@ -14,7 +14,7 @@ _IMAGE_GIB = "8"
 _FIRST_INTERFACE = "NetworkInterface.1."
 
 
-def restate_run_instances(body: bytes) -> bytes:
+def patch_run_instances(body: bytes) -> bytes:
     form = dict(parse_qsl(body.decode(), keep_blank_values=True))
     for key, value in list(form.items()):
         if (mapping := _DEVICE_NAME.fullmatch(key)) and value in _ROOT_DEVICES:
