@@ -83,7 +83,9 @@ def install_offline(requirements, site_packages):
 def test_the_pack_works_copied_out_with_its_requirements_alone(sandbox):
     pack = shutil.copytree(PACK, sandbox.folder.parent / "copy")
     venv.create(pack / "venv", symlinks=True)
-    install_offline((pack / "requirements.txt").read_text().split(), next((pack / "venv").glob("lib/*/site-packages")))
+    lines = (pack / "requirements.txt").read_text().splitlines()
+    requirements = [line.partition(" #")[0].strip() for line in lines]
+    install_offline(requirements, next((pack / "venv").glob("lib/*/site-packages")))
     assert subprocess.run([pack / "venv/bin/python", "-I", "-c", "import pulumi_aws"], capture_output=True).returncode
     (pack / "PulumiPolicy.yaml").write_text("runtime: {name: python, options: {virtualenv: venv}}\n")
     sandbox.project(RACY)
