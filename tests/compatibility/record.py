@@ -40,7 +40,7 @@ def main():
         sys.exit(f"{release} exists, and a release's records never change. Raise the version in pyproject.toml.")
     release.mkdir(parents=True)
     (release / "surface.txt").write_text("".join(f"{line}\n" for line in sorted(surface.current())))
-    example = RULES["addon-before-nodes"].bad_example
+    example = RULES["addon-before-nodes"].example.wrong_program
     (release / "racy.txt").write_text(example)
     write_baseline(str(release / "baseline.json"), report_on(example, "later").findings)
     for stack in STACKS:

@@ -46,7 +46,7 @@ class _Cloud(mocks.Mocks):
         return args.resource_id or (name if args.typ == "aws:eks/cluster:Cluster" else serial), args.inputs | computed
 
     def call(self, args):
-        return {}
+        return {"token": "k8s-aws-v1.aHR0cHM6Ly9zdHM"} if args.token.endswith(":getClusterAuth") else {}
 
 
 class _Monitor(mocks.MockMonitor):
@@ -87,13 +87,14 @@ class _Monitor(mocks.MockMonitor):
 
 
 @cache
-def _record(program, deployed):
+def _record(program, deployed, standalone):
     monitor = _Monitor(deployed)
 
     async def run():
         settings.set_root_resource(None)
         pulumi.runtime.set_mocks(monitor.mocks, "shop", "dev", preview=not deployed, monitor=monitor)
-        names = {name: getattr(shorthand, name) for name in shorthand.__all__}
+        pulumi.runtime.set_all_config({"shop:sshPrivateKey": "not a key"})
+        names = {} if standalone else {name: getattr(shorthand, name) for name in shorthand.__all__}
         await run_pulumi_func(lambda: exec(program, names))
 
     # The SDK keeps its settings in context variables, which a new thread does not share with other tests.
@@ -102,7 +103,9 @@ def _record(program, deployed):
     return json.dumps({"version": 3, "deployment": {"resources": list(monitor.states.values())}})
 
 
-def export_of(program, view="later"):
+def export_of(program, view="later", *, standalone=False):
+    """Unless it is `standalone`, the program may use the names of `shorthand` without importing them."""
+
     def seal(value):
         return (
             {SIGNATURE: SECRET, "ciphertext": "v1:AAAA"}
@@ -110,7 +113,7 @@ def export_of(program, view="later"):
             else value
         )
 
-    return json.loads(_record(textwrap.dedent(program), view != "first"), object_hook=seal)
+    return json.loads(_record(textwrap.dedent(program), view != "first", standalone), object_hook=seal)
 
 
 def report_on(program, view="later", config=None):

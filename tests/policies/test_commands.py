@@ -150,7 +150,7 @@ def test_names_stay_text(check):
 
 def test_explain():
     assert [line.split()[0] for line in firstup("explain").stdout.splitlines()] == list(RULES)
-    assert RULES[RULE].good_example in firstup("explain", RULE).stdout
+    assert RULES[RULE].example.fix in firstup("explain", RULE).stdout
     assert firstup("explain", "nope").exit_code == 2
 
 

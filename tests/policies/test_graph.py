@@ -16,7 +16,7 @@ from tests.policies.recording import VIEWS, export_of
 from tests.policies.states import state, urn
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
-EXAMPLES = [example for rule in RULES.values() for example in (rule.bad_example, rule.good_example)]
+EXAMPLES = [program for rule in RULES.values() for program in (rule.example.wrong_program, rule.example.right_program)]
 
 
 def random_states(rng, *, components):

@@ -11,11 +11,18 @@ _INTRODUCTION = """\
 
 <!-- Generated from the rules' files by `python -m firstup_policies.reports.manual > docs/rules.md`. -->
 
-[The policy pack](policies.md) says how to run and configure these. `firstup explain RULE` prints one of them.
+firstup's policy pack checks the order in which a Pulumi program creates and deletes its resources. This page lists the
+pack's rules. [The policy pack](policies.md) explains how to run and configure them, and `firstup explain RULE` prints
+one rule in a terminal.
 
-Every example runs as a test. `after(a, b, provider=p)` is short for `ResourceOptions(depends_on=[a, b], provider=p)`.
-Helpers such as `eks`, `node_group` and `release` each declare one plain resource with its required arguments; they are
-in [tests/policies/shorthand.py](../tests/policies/shorthand.py).
+A resource *depends on* another resource if it uses an output of that resource or lists it in `depends_on`, directly or
+through other resources, its provider or its parent. Pulumi creates resources that do not depend on each other in any
+order, and deletes them in any order. A *finding* is one violation of a rule. By default, a finding of a *mandatory*
+rule fails the check, and a finding of an *advisory* rule is a warning.
+
+Each example is a complete Pulumi program in Python. Before you run one, replace its account number, ARNs, IDs and
+addresses with your own. An example that declares no cluster uses the cluster in your kubeconfig. A test runs every
+example on Pulumi's mocks, and checks that the rule reports the wrong program and accepts the fixed one.
 """
 
 
@@ -23,12 +30,14 @@ def page(rule: Rule) -> str:
     """One rule, in Markdown that also reads well in a terminal."""
     paragraphs = [
         f"## {rule.name}",
-        _filled(f"{rule.level.capitalize()}. {rule.summary}"),
-        _filled(rule.why),
-        "It stays silent:",
+        _filled(f"{rule.summary} This rule is {rule.level} by default."),
+        *map(_filled, rule.why.split("\n\n")),
+        "This program breaks the rule:",
+        f"```python\n{rule.example.wrong_program}\n```",
+        "To fix the program, replace everything from the `# Wrong` comment to the end with:",
+        f"```python\n{rule.example.fix}\n```",
+        "The rule reports nothing in these cases:" if rule.silent[1:] else "The rule reports nothing in this case:",
         "\n".join(_filled(f"- {case}", indent="  ") for case in rule.silent),
-        f"Bad:\n\n```python\n{rule.bad_example}\n```",
-        f"Good:\n\n```python\n{rule.good_example}\n```",
     ]
     return "\n\n".join(paragraphs)
 
@@ -45,10 +54,11 @@ def reference() -> str:
     ]
     sections = [
         _INTRODUCTION.rstrip(),
-        "\n".join(["| Rule | Level | Finds |", "|---|---|---|", *rules]),
+        "\n".join(["| Rule | Default level | What it finds |", "|---|---|---|", *rules]),
         *map(page, RULES.values()),
         "## Charts with known CRDs",
-        "A chart is recognised by the last part of its name, URL or path. This table is model-labelled.",
+        "A Helm release does not show Pulumi which CRDs it installs, so the rules look them up in this table. A chart\n"
+        "is recognised by the last part of its name, URL or path. The table is model-labelled.",
         "\n".join(["| Chart or add-on | API groups |", "|---|---|", *charts]),
     ]
     return "\n\n".join(sections)

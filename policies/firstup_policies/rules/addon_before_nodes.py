@@ -1,4 +1,5 @@
 from firstup_policies.graph import Resource
+from firstup_policies.rules.example import NODE_GROUP, Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, join_labels
 from firstup_policies.stack import catalog, software, types
 from firstup_policies.stack.clusters import Cluster
@@ -77,24 +78,43 @@ RULE = Rule(
     "addon-before-nodes",
     "mandatory",
     find,
-    summary="An add-on, Helm release or workload waits for its pods, but not for a pool that can run them.",
+    summary=(
+        "An add-on, Helm release or workload waits for its pods, but does not depend on a node pool that can run them."
+    ),
     why="""
-        A control plane is created without nodes. A managed add-on that starts then turns DEGRADED and is slow to
-        recover; a release or workload runs into its timeout. On destroy, the nodes can go first. Managed node groups,
-        autoscaling groups, Fargate profiles and Kapsule pools count as compute, unless they are empty, carry a taint
-        that the pods do not tolerate, or do not match their node selector or namespace. The finding says whether the
-        result is a possible stall or a certain failure.
+        A new cluster has no nodes. An EKS managed add-on that is created before the first node turns DEGRADED and is
+        slow to recover. A Helm release or workload that is created before the first node can run into its timeout. On
+        destroy, Pulumi can delete the nodes first.
+
+        A node pool is a managed node group, an Auto Scaling group, a Fargate profile or a Kapsule pool. A pool does not
+        count if it is empty, has a taint that the pods do not tolerate, or does not match the pods' node selector or
+        namespace. The finding says whether the result is a possible stall or a certain failure.
     """,
     silent=(
-        "for DaemonSets, charts of CRDs, zero replicas and `skipAwait`",
-        "for a CNI that starts beside the nodes of a cluster without bootstrap add-ons",
-        "on Auto Mode, hybrid and Kosmos clusters",
-        "if the cluster or all of its compute is in another stack",
+        "The resource is a DaemonSet or a chart that holds only CRDs, has zero replicas, or sets `skipAwait`.",
+        (
+            "The resource is a CNI plugin that starts at the same time as the nodes, on a cluster with "
+            "`bootstrapSelfManagedAddons` off."
+        ),
+        "The cluster uses EKS Auto Mode or EKS hybrid nodes, or is a Scaleway Kosmos cluster.",
+        "Another stack creates the cluster, or all of the cluster's node pools.",
     ),
-    example="""
-          cluster = eks("shop")
-          workers = node_group("workers", cluster)
-        - addon("coredns", cluster)
-        + addon("coredns", cluster, after(workers))
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            NODE_GROUP,
+        ),
+        wrong="""
+            # Wrong: CoreDNS is created at the same time as the nodes that it needs.
+            aws.eks.Addon("coredns", cluster_name=cluster.name, addon_name="coredns")
+        """,
+        right="""
+            aws.eks.Addon(
+                "coredns",
+                cluster_name=cluster.name,
+                addon_name="coredns",
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+        """,
+    ),
 )

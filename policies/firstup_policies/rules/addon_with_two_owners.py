@@ -1,5 +1,6 @@
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import dig, is_false, items
+from firstup_policies.rules.example import EKS_KUBECONFIG, NODE_GROUP, Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import catalog, objects, software, types
 from firstup_policies.stack.clusters import Cluster
@@ -82,19 +83,56 @@ RULE = Rule(
     find,
     summary="Two resources install the same add-on on one cluster.",
     why="""
-        CoreDNS, kube-proxy, the CNI, CSI drivers, metrics-server and cert-manager exist once per cluster. With two
-        owners, the second create clashes with the first, and later each update reverts the other's. No edge cures it.
-        An owner is a managed add-on, a release, a workload in `kube-system`, a patch of a managed add-on's image or
-        Corefile, or Scaleway, which runs DNS and networking on Kapsule.
+        A cluster runs one copy each of CoreDNS, kube-proxy, the CNI plugin, each CSI driver, metrics-server and
+        cert-manager. If two resources install one of these add-ons, the second creation conflicts with the first, and
+        each later update reverts the other resource's changes. No dependency fixes the conflict: remove one of the two
+        resources.
+
+        The owner of an add-on can be an EKS managed add-on, a Helm release, a workload in `kube-system`, or a patch of
+        a managed add-on's image or Corefile. On Kapsule, Scaleway itself owns CoreDNS, kube-proxy and the CNI plugin.
     """,
     silent=(
-        "for patches of other fields, node-local DNS caches and a second CoreDNS that is not the cluster's",
-        "for a deliberate takeover: `takeOwnership`, `pulumi.com/patchForce`, or replacing EKS's bootstrap copy",
+        (
+            "The second resource patches other fields, is a node-local DNS cache, or is a separate CoreDNS that does "
+            "not serve as the cluster's DNS."
+        ),
+        (
+            "The takeover is deliberate: the resource sets `takeOwnership` or `pulumi.com/patchForce`, or replaces "
+            "the copy that EKS installs with a new cluster."
+        ),
     ),
-    example="""
-          cluster = eks("shop")
-          workers = node_group("workers", cluster)
-          addon("metrics-server", cluster, after(workers))
-        - release("metrics-server", after(workers, provider=provider_for(cluster)))
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            NODE_GROUP,
+            EKS_KUBECONFIG,
+            """
+            provider = k8s.Provider("shop", kubeconfig=kubeconfig)
+            """,
+        ),
+        wrong="""
+            # Wrong: both the managed add-on and the Helm release install metrics-server.
+            aws.eks.Addon(
+                "metrics-server",
+                cluster_name=cluster.name,
+                addon_name="metrics-server",
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+            k8s.helm.v3.Release(
+                "metrics-server",
+                chart="metrics-server",
+                repository_opts={"repo": "https://kubernetes-sigs.github.io/metrics-server"},
+                namespace="kube-system",
+                opts=pulumi.ResourceOptions(provider=provider, depends_on=[workers]),
+            )
+        """,
+        right="""
+            aws.eks.Addon(
+                "metrics-server",
+                cluster_name=cluster.name,
+                addon_name="metrics-server",
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+        """,
+    ),
 )

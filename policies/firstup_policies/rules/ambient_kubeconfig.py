@@ -1,5 +1,6 @@
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN
+from firstup_policies.rules.example import KAPSULE_CLUSTER, KAPSULE_POOL, Example
 from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack, objects_not_after
@@ -39,20 +40,37 @@ RULE = Rule(
     "ambient-kubeconfig",
     "mandatory",
     find,
-    summary="The stack creates a cluster, but a Kubernetes object goes to the one in the machine's kubeconfig.",
+    summary="The stack creates a cluster, but a Kubernetes object goes to the cluster in the local kubeconfig.",
     why="""
-        An object without a provider uses `$KUBECONFIG` or `~/.kube/config`. On a new stack that is some other cluster,
-        perhaps production, or none. A provider whose kubeconfig is empty does the same.
+        A Kubernetes object without an explicit provider uses the ambient kubeconfig: `$KUBECONFIG` or `~/.kube/config`
+        on the machine that runs Pulumi. On a new stack, that file points to no cluster or to some other cluster,
+        perhaps production. A provider whose `kubeconfig` is empty also uses the ambient kubeconfig.
     """,
     silent=(
-        "if the stack creates no cluster",
-        "if `kubernetes:context` or `kubernetes:kubeconfig` is set in the stack's config",
-        "for an explicit provider that has nothing to do with the stack's clusters, as for a management cluster",
-        "after a local command that writes the kubeconfig",
+        "The stack creates no cluster.",
+        "The stack's config sets `kubernetes:context` or `kubernetes:kubeconfig`.",
+        (
+            "The object has an explicit provider that does not depend on any cluster of the stack, such as a provider "
+            "for a management cluster."
+        ),
+        "The object depends on a local command that writes the kubeconfig.",
     ),
-    example="""
-          cluster = eks("shop")
-        - k8s.core.v1.Namespace("orders")
-        + k8s.core.v1.Namespace("orders", opts=after(provider=provider_for(cluster)))
-    """,
+    example=Example(
+        setup=(
+            KAPSULE_CLUSTER,
+            KAPSULE_POOL,
+        ),
+        wrong="""
+            # Wrong: the namespace goes to whichever cluster kubectl points to.
+            k8s.core.v1.Namespace("orders")
+        """,
+        right="""
+            provider = k8s.Provider(
+                "shop",
+                kubeconfig=kubeconfig,
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+            k8s.core.v1.Namespace("orders", opts=pulumi.ResourceOptions(provider=provider))
+        """,
+    ),
 )

@@ -1,3 +1,4 @@
+from firstup_policies.rules.example import EKS_KUBECONFIG, Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts
 from firstup_policies.stack.access import admin_grants, creator_setting, missing_grants
 from firstup_policies.stack.stack import Stack, gates, objects_not_after
@@ -23,26 +24,56 @@ def find(stack: Stack) -> Verdicts:
             )
 
 
+_CREATOR_IS_NO_ADMIN = """access_config={
+    "authentication_mode": "API",
+    "bootstrap_cluster_creator_admin_permissions": False,
+}"""
+
 RULE = Rule(
     "api-before-access",
     "mandatory",
     find,
-    summary="A Kubernetes object on an EKS cluster does not wait for the grant that lets the deployer in.",
+    summary="A Kubernetes object on an EKS cluster does not depend on the access policy that authorizes the deployer.",
     why="""
-        If the cluster's creator is not its admin, or the kubeconfig assumes another role, the deployer's rights come
-        from an access policy association. Objects that are unordered with it are refused on create, and cannot be
-        deleted once it is gone. Where the kubeconfig names no role, any grant that can write is enough.
+        The deployer is the IAM principal as which Pulumi's Kubernetes provider authenticates. If the cluster's creator
+        is not an administrator of the cluster, or the kubeconfig assumes another role, the deployer gets its
+        permissions from an access policy association. The API server refuses an object that is created before that
+        association. On destroy, an object cannot be deleted once the association is gone.
+
+        If the kubeconfig names no role, a dependency on any association that grants write access is enough.
     """,
     silent=(
-        "if the creator is admin and the kubeconfig names no role that this stack grants access",
-        "if the stack's only grants are read-only or for single namespaces",
+        "The cluster's creator is an administrator, and the kubeconfig names no role to which the stack grants access.",
+        "The stack grants only read-only access, or only access to single namespaces.",
     ),
-    example="""
-          cluster = eks("shop", access_config={"bootstrap_cluster_creator_admin_permissions": False})
-          entry = aws.eks.AccessEntry("ci", cluster_name=cluster.name, principal_arn=role("ci").arn)
-          admin = access_policy("ci-admin", cluster, entry.principal_arn, "AmazonEKSClusterAdminPolicy")
-        - provider = provider_for(cluster)
-        + provider = provider_for(cluster, after(admin))
-          k8s.core.v1.Namespace("orders", opts=after(provider=provider))
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(_CREATOR_IS_NO_ADMIN),
+            """
+            deployer = "arn:aws:iam::111122223333:role/ci"
+            entry = aws.eks.AccessEntry("ci", cluster_name=cluster.name, principal_arn=deployer)
+            admin = aws.eks.AccessPolicyAssociation(
+                "ci-admin",
+                cluster_name=cluster.name,
+                principal_arn=entry.principal_arn,
+                policy_arn="arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy",
+                access_scope={"type": "cluster"},
+            )
+            """,
+            EKS_KUBECONFIG,
+        ),
+        wrong="""
+            # Wrong: the provider can call the API server before the deployer has any permissions.
+            provider = k8s.Provider("shop", kubeconfig=kubeconfig)
+            k8s.core.v1.Namespace("orders", opts=pulumi.ResourceOptions(provider=provider))
+        """,
+        right="""
+            provider = k8s.Provider(
+                "shop",
+                kubeconfig=kubeconfig,
+                opts=pulumi.ResourceOptions(depends_on=[admin]),
+            )
+            k8s.core.v1.Namespace("orders", opts=pulumi.ResourceOptions(provider=provider))
+        """,
+    ),
 )

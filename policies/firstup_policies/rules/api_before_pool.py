@@ -1,11 +1,12 @@
 from firstup_policies.graph.values import is_false
+from firstup_policies.rules.example import KAPSULE_CLUSTER, KAPSULE_POOL, Example
 from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import types
 from firstup_policies.stack.access import first_pools
 from firstup_policies.stack.stack import Stack, gates, objects_not_after
 
 _HARM = (
-    "A Kapsule cluster's API name does not resolve until it has a pool. "
+    "The DNS name of a Kapsule cluster's API does not resolve until the cluster has a pool. "
     "The provider tries once, and then fails every object with 'cluster is unreachable'."
 )
 
@@ -41,18 +42,36 @@ RULE = Rule(
     "api-before-pool",
     "mandatory",
     find,
-    summary="A Kubernetes object on a Kapsule cluster does not wait for the cluster's first pool.",
+    summary="A Kubernetes object on a Scaleway Kapsule cluster does not depend on the cluster's first node pool.",
     why="""
-        Scaleway hands out a kubeconfig seconds after the cluster is created, but the host name in it appears only with
-        the first pool. The Kubernetes provider tests its connection once, so the edge belongs on the provider. A pool
-        with `waitForPoolReady` off counts only with a gate, command or dynamic resource after it.
+        Scaleway returns a kubeconfig seconds after it creates a cluster, but the API server's DNS name resolves only
+        when the cluster has a node pool. Pulumi's Kubernetes provider tests its connection only once, so the dependency
+        belongs on the provider.
+
+        A pool with `waitForPoolReady` off is reported as created before any node is ready. Such a pool counts only if
+        the object also depends on a firstup gate, a command or a dynamic resource that follows the pool.
     """,
-    silent=("on Kosmos clusters", "if the cluster is read, or its pools with nodes are in another stack"),
-    example="""
-          cluster = kapsule("shop")
-          workers = kapsule_pool("workers", cluster)
-        - provider = provider_for(cluster)
-        + provider = provider_for(cluster, after(workers))
-          k8s.core.v1.Namespace("orders", opts=after(provider=provider))
-    """,
+    silent=(
+        "The cluster is a Scaleway Kosmos cluster.",
+        "The stack only reads the cluster, or another stack creates all the pools that have nodes.",
+    ),
+    example=Example(
+        setup=(
+            KAPSULE_CLUSTER,
+            KAPSULE_POOL,
+        ),
+        wrong="""
+            # Wrong: the provider connects before the API server's DNS name exists.
+            provider = k8s.Provider("shop", kubeconfig=kubeconfig)
+            k8s.core.v1.Namespace("orders", opts=pulumi.ResourceOptions(provider=provider))
+        """,
+        right="""
+            provider = k8s.Provider(
+                "shop",
+                kubeconfig=kubeconfig,
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+            k8s.core.v1.Namespace("orders", opts=pulumi.ResourceOptions(provider=provider))
+        """,
+    ),
 )

@@ -1,3 +1,4 @@
+from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
@@ -19,17 +20,39 @@ RULE = Rule(
     "association-before-entry",
     "mandatory",
     find,
-    summary="An access policy association does not wait for its principal's access entry.",
+    summary="An EKS access policy association does not depend on the access entry of its IAM principal.",
     why="""
-        Both name the cluster and the principal, and neither names the other. Taking the principal from the entry's
-        output makes the edge.
+        EKS refuses to associate an access policy with a principal that has no access entry. The entry and the
+        association both refer to the cluster and the principal, but not to each other, so Pulumi creates them at the
+        same time. To create the dependency, take the principal's ARN from the output of the access entry.
     """,
-    silent=("if the entry is made by EKS or in another stack",),
-    example="""
-          cluster = eks("shop")
-          support = role("support")
-          entry = aws.eks.AccessEntry("support", cluster_name=cluster.name, principal_arn=support.arn)
-        - access_policy("support-view", cluster, support.arn, "AmazonEKSViewPolicy")
-        + access_policy("support-view", cluster, entry.principal_arn, "AmazonEKSViewPolicy")
-    """,
+    silent=("EKS or another stack creates the access entry.",),
+    example=Example(
+        setup=(
+            eks_cluster('access_config={"authentication_mode": "API"}'),
+            """
+            support = "arn:aws:iam::111122223333:role/support"
+            entry = aws.eks.AccessEntry("support", cluster_name=cluster.name, principal_arn=support)
+            """,
+        ),
+        wrong="""
+            # Wrong: the association is created at the same time as the entry.
+            aws.eks.AccessPolicyAssociation(
+                "support-view",
+                cluster_name=cluster.name,
+                principal_arn=support,
+                policy_arn="arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy",
+                access_scope={"type": "cluster"},
+            )
+        """,
+        right="""
+            aws.eks.AccessPolicyAssociation(
+                "support-view",
+                cluster_name=cluster.name,
+                principal_arn=entry.principal_arn,
+                policy_arn="arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy",
+                access_scope={"type": "cluster"},
+            )
+        """,
+    ),
 )

@@ -1,5 +1,6 @@
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import is_true
+from firstup_policies.rules.example import EKS_KUBECONFIG, Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack import objects, types
 from firstup_policies.stack.clusters import Cluster
@@ -37,21 +38,51 @@ RULE = Rule(
     "aws-auth-race",
     "mandatory",
     find,
-    summary="The aws-auth ConfigMap races with the managed compute that also writes it.",
+    summary="The stack creates or patches the `aws-auth` ConfigMap while EKS may be writing the same ConfigMap.",
     why="""
-        EKS creates `kube-system/aws-auth` when the first managed node group or Fargate profile starts. A program that
-        creates the map has to do so before all of them; one that patches it has to wait for one. Access entries avoid
-        the matter.
+        EKS creates the ConfigMap `kube-system/aws-auth` when the first managed node group or Fargate profile starts. A
+        program that creates the ConfigMap itself must do so before every node group and Fargate profile. A program that
+        patches the ConfigMap must wait for at least one node group or Fargate profile. EKS access entries replace the
+        ConfigMap and have no such race.
     """,
     silent=(
-        "if the authentication mode is `API`, or all nodes are self-managed",
-        "if the map takes over an existing one, by `pulumi.com/patchForce` or `upsertExistingObjects`",
+        "The cluster's authentication mode is `API`, or all of its nodes are self-managed.",
+        "The program takes over an existing ConfigMap, with `pulumi.com/patchForce` or `upsertExistingObjects`.",
     ),
-    example="""
-          cluster = eks("shop")
-          metadata = {"name": "aws-auth", "namespace": "kube-system"}
-          logins = k8s.core.v1.ConfigMap("logins", metadata=metadata, opts=after(provider=provider_for(cluster)))
-        - node_group("workers", cluster)
-        + node_group("workers", cluster, after(logins))
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            EKS_KUBECONFIG,
+            """
+            provider = k8s.Provider("shop", kubeconfig=kubeconfig)
+            roles = [{"rolearn": "arn:aws:iam::111122223333:role/ops", "groups": ["system:masters"]}]
+            aws_auth = k8s.core.v1.ConfigMap(
+                "aws-auth",
+                metadata={"name": "aws-auth", "namespace": "kube-system"},
+                data={"mapRoles": pulumi.Output.json_dumps(roles)},
+                opts=pulumi.ResourceOptions(provider=provider),
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: EKS can create aws-auth for this node group before Pulumi does.
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn="arn:aws:iam::111122223333:role/eks-node",
+                subnet_ids=subnet_ids,
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+            )
+        """,
+        right="""
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn="arn:aws:iam::111122223333:role/eks-node",
+                subnet_ids=subnet_ids,
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+                opts=pulumi.ResourceOptions(depends_on=[aws_auth]),
+            )
+        """,
+    ),
 )

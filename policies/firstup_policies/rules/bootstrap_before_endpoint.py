@@ -2,12 +2,13 @@ import re
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, not_awaited
 from firstup_policies.stack import endpoints, kubeadm, types
 from firstup_policies.stack.stack import Stack
 
 _HARM = (
-    "kubeadm calls the API by its name and through its balancer, so it may fail with 'no such host' or a timeout. "
+    "kubeadm calls the API by DNS name, through a load balancer, so it may fail with 'no such host' or a timeout. "
     "A lookup that comes too early is also cached as a miss, for up to 15 minutes."
 )
 _LOOP = re.compile(r"\b(?:until|while|for)\b")
@@ -17,7 +18,7 @@ def find(stack: Stack) -> Verdicts:
     for run in kubeadm.runs(stack):
         if not run.host:
             if not_awaited(run.command, _api_wiring(stack, run.command)):
-                yield Undecided(run.command, "it runs kubeadm behind a balancer, but its endpoint cannot be read")
+                yield Undecided(run.command, "it runs kubeadm behind a load balancer, but its endpoint cannot be read")
         elif not _tolerates_late_endpoint(run):
             records = endpoints.records_for(stack, run.host)
             listeners = endpoints.listeners_of(stack, endpoints.load_balancers_for(stack, run.host, records), run.port)
@@ -70,28 +71,57 @@ def _check_hidden_scripts(stack: Stack, command: Resource, commands: list[Resour
         c for c in commands if c.after(command) and not not_awaited(c, needs) and endpoints.own_targets(stack, c, own)
     )
     if needs and not any(later):
-        yield Race(command, needs, f"Its script takes the API's name and runs on a control-plane machine. {_HARM}")
+        yield Race(command, needs, f"Its script takes the API's DNS name and runs on a control-plane machine. {_HARM}")
 
 
 RULE = Rule(
     "bootstrap-before-endpoint",
     "mandatory",
     find,
-    summary="A command that runs kubeadm does not wait for the record, listener or targets of its endpoint.",
+    summary=(
+        "A command that runs kubeadm does not depend on the DNS record or load balancer of the control-plane endpoint."
+    ),
     why="""
-        `kubeadm init` and `kubeadm join` call the control-plane endpoint, which a script names as plain text. The DNS
-        record, the balancer's listener and the first machine's registration all have to be there. A lookup before the
-        record exists is worse than late: resolvers remember the miss.
+        `kubeadm init` and `kubeadm join` connect to the control-plane endpoint. A script gives that endpoint as a plain
+        string, which creates no dependency. Before kubeadm runs, the DNS record and the load balancer's listener must
+        exist, and the first control-plane machine must be registered as a target of the load balancer.
+
+        A DNS lookup that comes before the record exists does lasting harm, because resolvers cache the negative answer.
     """,
     silent=(
-        "for an IP address, or a name whose record is not in the stack",
-        "if the script retries, waits for the name in a loop or pins it in `/etc/hosts`",
-        "for scripts in user data",
+        "The endpoint is an IP address, or the stack does not declare the endpoint's DNS record.",
+        "The script retries kubeadm, waits in a loop for the DNS name, or writes the DNS name to `/etc/hosts`.",
+        "The script is in an instance's user data.",
     ),
-    example="""
-          host = machine("controller")
-          record = aws.route53.Record("api", zone_id="Z1", name="k8s.shop.test", type="A", records=[host.private_ip])
-        - ssh("init", host, "kubeadm init --control-plane-endpoint k8s.shop.test")
-        + ssh("init", host, "kubeadm init --control-plane-endpoint k8s.shop.test", after(record))
-    """,
+    example=Example(
+        setup=(
+            """
+            private_key = pulumi.Config().require_secret("sshPrivateKey")
+            record = aws.route53.Record(
+                "api",
+                zone_id="Z0123456789ABCDEFGHIJ",
+                name="api.example.com",
+                type="A",
+                ttl=60,
+                records=["10.0.1.10"],
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: kubeadm can look up api.example.com before the record exists.
+            command.remote.Command(
+                "init",
+                connection={"host": "10.0.1.10", "private_key": private_key},
+                create="kubeadm init --control-plane-endpoint api.example.com",
+            )
+        """,
+        right="""
+            command.remote.Command(
+                "init",
+                connection={"host": "10.0.1.10", "private_key": private_key},
+                create="kubeadm init --control-plane-endpoint api.example.com",
+                opts=pulumi.ResourceOptions(depends_on=[record]),
+            )
+        """,
+    ),
 )

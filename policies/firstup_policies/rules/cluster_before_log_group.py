@@ -1,4 +1,5 @@
 from firstup_policies.graph.values import HIDDEN
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
@@ -28,15 +29,44 @@ RULE = Rule(
     "cluster-before-log-group",
     "mandatory",
     find,
-    summary="An EKS cluster with logging on does not wait for the log group that the stack declares for it.",
+    summary=(
+        "An EKS cluster with control-plane logging does not depend on the log group that the stack declares for it."
+    ),
     why="""
-        The control plane logs to `/aws/eks/NAME/cluster`, and creates that group if it has to. To set its retention, a
-        stack must create it first, which takes a cluster with a fixed name.
+        An EKS control plane logs to the CloudWatch log group `/aws/eks/NAME/cluster`, and creates that log group if it
+        is missing. A stack that declares the log group, for example to set its retention, must create the log group
+        before the cluster. The cluster then needs a fixed name, because the log group's name contains the cluster's
+        name.
     """,
-    silent=("with logging off", "if the group's name is not that of the cluster, as with a generated cluster name"),
-    example="""
-          logs = aws.cloudwatch.LogGroup("audit", name="/aws/eks/shop-prod/cluster", retention_in_days=90)
-        - eks("shop", name="shop-prod", enabled_cluster_log_types=["audit"])
-        + eks("shop", after(logs), name="shop-prod", enabled_cluster_log_types=["audit"])
-    """,
+    silent=(
+        "Control-plane logging is off.",
+        "The log group's name does not match the cluster's name, as when Pulumi generates the cluster's name.",
+    ),
+    example=Example(
+        setup=(
+            """
+            logs = aws.cloudwatch.LogGroup("audit", name="/aws/eks/shop-prod/cluster", retention_in_days=90)
+            """,
+        ),
+        wrong="""
+            # Wrong: EKS can create the log group first, and Pulumi then fails with "already exists".
+            aws.eks.Cluster(
+                "shop",
+                name="shop-prod",
+                role_arn="arn:aws:iam::111122223333:role/eks-cluster",
+                vpc_config={"subnet_ids": ["subnet-0a1b2c3d", "subnet-4e5f6a7b"]},
+                enabled_cluster_log_types=["audit"],
+            )
+        """,
+        right="""
+            aws.eks.Cluster(
+                "shop",
+                name="shop-prod",
+                role_arn="arn:aws:iam::111122223333:role/eks-cluster",
+                vpc_config={"subnet_ids": ["subnet-0a1b2c3d", "subnet-4e5f6a7b"]},
+                enabled_cluster_log_types=["audit"],
+                opts=pulumi.ResourceOptions(depends_on=[logs]),
+            )
+        """,
+    ),
 )

@@ -1,9 +1,10 @@
+from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack.clusters import CLUSTER_INPUT
 from firstup_policies.stack.stack import Stack, objects_not_after
 
-_HARM = "It names the cluster as text, so on a new stack it starts at once and fails because no such cluster exists."
-_PASTED = "Its provider's kubeconfig is pasted in as text, so destroy can remove the cluster first and strand it."
+_HARM = "It names the cluster by a string, so on a new stack it starts at once and fails: no such cluster exists yet."
+_PASTED = "Its provider's kubeconfig is a literal string, so destroy can remove the cluster first and strand it."
 
 
 def find(stack: Stack) -> Verdicts:
@@ -23,15 +24,24 @@ RULE = Rule(
     "cluster-named-by-string",
     "mandatory",
     find,
-    summary="A resource spells out the name of a cluster that this stack creates, and has no path to it.",
+    summary="A resource refers to a cluster of the same stack by a plain string, and does not depend on that cluster.",
     why="""
-        A name given as text makes no edge. The program works while the cluster exists, and fails on the first run of a
-        new stack, where a pool or add-on is created ten minutes before its cluster.
+        A cluster name that is given as a plain string creates no dependency. Such a program works as long as the
+        cluster already exists. On the first run of a new stack, Pulumi tries to create the node pool or add-on about
+        ten minutes before the cluster is there, and the creation fails.
     """,
-    silent=("if the cluster is not made by this stack", "if the two may be in different regions or accounts"),
-    example="""
-          cluster = eks("shop", name="shop-prod")
-        - aws.eks.AccessEntry("ci", cluster_name="shop-prod", principal_arn=role("ci").arn)
-        + aws.eks.AccessEntry("ci", cluster_name=cluster.name, principal_arn=role("ci").arn)
-    """,
+    silent=(
+        "The stack does not create the cluster.",
+        "The resource and the cluster may be in different regions or accounts.",
+    ),
+    example=Example(
+        setup=(eks_cluster('name="shop-prod"'),),
+        wrong="""
+            # Wrong: Pulumi cannot tell that this string means the cluster above.
+            aws.eks.Addon("kube-proxy", cluster_name="shop-prod", addon_name="kube-proxy")
+        """,
+        right="""
+            aws.eks.Addon("kube-proxy", cluster_name=cluster.name, addon_name="kube-proxy")
+        """,
+    ),
 )

@@ -1,4 +1,5 @@
 from firstup_policies.graph.order import shortest_path
+from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import software, types
 from firstup_policies.stack.pools import is_empty
@@ -29,22 +30,49 @@ RULE = Rule(
     "cni-after-nodes",
     "mandatory",
     find,
-    summary="The only CNI of an EKS cluster waits for nodes that cannot turn Ready without it.",
+    summary="The only CNI plugin of an EKS cluster depends on nodes that cannot become Ready without that plugin.",
     why="""
-        With `bootstrapSelfManagedAddons` off, EKS installs no network plugin. A managed node group is not created until
-        its nodes are Ready, and they are not Ready until a CNI runs. A CNI that waits for the group never starts, and
-        the group ends in NodeCreationFailure.
+        With `bootstrapSelfManagedAddons` off, EKS installs no CNI (pod network) plugin. The creation of a managed node
+        group finishes only when its nodes are Ready, and a node is Ready only when a CNI plugin runs on it. A CNI
+        plugin that depends on the node group therefore never starts, and the node group fails with
+        `NodeCreationFailure`.
     """,
     silent=(
-        "with the bootstrap add-ons, which are on by default, and on Auto Mode",
-        "for autoscaling groups, Fargate profiles and empty groups, which wait for no Ready node",
-        "if another CNI does not wait for the nodes",
+        "EKS installs its own CNI plugin, which it does by default, or the cluster uses EKS Auto Mode.",
+        (
+            "The CNI plugin depends only on Auto Scaling groups, Fargate profiles or empty node groups, none of which "
+            "waits for a Ready node."
+        ),
+        "The cluster has another CNI plugin that does not depend on the nodes.",
     ),
-    example="""
-          cluster = eks("shop", bootstrap_self_managed_addons=False)
-        - workers = node_group("workers", cluster)
-        - addon("vpc-cni", cluster, after(workers))
-        + cni = addon("vpc-cni", cluster)
-        + node_group("workers", cluster, after(cni))
-    """,
+    example=Example(
+        setup=(eks_cluster("bootstrap_self_managed_addons=False"),),
+        wrong="""
+            # Wrong: the CNI plugin waits for the nodes, and the nodes wait for a CNI plugin.
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn="arn:aws:iam::111122223333:role/eks-node",
+                subnet_ids=subnet_ids,
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+            )
+            aws.eks.Addon(
+                "vpc-cni",
+                cluster_name=cluster.name,
+                addon_name="vpc-cni",
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+        """,
+        right="""
+            cni = aws.eks.Addon("vpc-cni", cluster_name=cluster.name, addon_name="vpc-cni")
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn="arn:aws:iam::111122223333:role/eks-node",
+                subnet_ids=subnet_ids,
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+                opts=pulumi.ResourceOptions(depends_on=[cni]),
+            )
+        """,
+    ),
 )

@@ -1,6 +1,7 @@
 from collections import defaultdict
 
 from firstup_policies.graph import Resource
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts, join_labels
 from firstup_policies.stack import catalog, objects, software, types
 from firstup_policies.stack.clusters import Cluster
@@ -56,19 +57,48 @@ RULE = Rule(
     "custom-resource-before-crd",
     "mandatory",
     find,
-    summary="A custom resource does not wait for its CRD, or for the chart that installs it.",
+    summary=(
+        "A custom resource does not depend on its CustomResourceDefinition (CRD), or on the chart that installs the "
+        "CRD."
+    ),
     why="""
-        The API server refuses a kind that it does not know, and the provider retries for about 30 seconds only. Plain
-        CRDs are matched by group and kind. A Helm release hides its CRDs, so known charts are matched by API group.
+        The API server refuses an object of a kind that it does not know, and Pulumi's Kubernetes provider retries for
+        only about 30 seconds.
+
+        The rule matches a CRD that the stack declares by its API group and kind. A Helm release does not show Pulumi
+        its CRDs, so the rule matches well-known charts by the API groups that they install.
     """,
     silent=(
-        "if nothing in the stack is known to install the CRD, or the chart's values turn its CRDs off",
-        "if both come out of the same chart or set of manifests",
+        "Nothing in the stack is known to install the CRD, or the chart's values turn its CRDs off.",
+        "The custom resource and the CRD come from the same chart or set of manifests.",
     ),
-    example="""
-          provider = provider_for(eks("shop"))
-          stack = release("kube-prometheus-stack", after(provider=provider))
-        - custom("orders", "monitoring.coreos.com/v1", "PodMonitor", after(provider=provider))
-        + custom("orders", "monitoring.coreos.com/v1", "PodMonitor", after(stack, provider=provider))
-    """,
+    example=Example(
+        setup=(
+            """
+            prometheus = k8s.helm.v3.Release(
+                "prometheus",
+                chart="kube-prometheus-stack",
+                repository_opts={"repo": "https://prometheus-community.github.io/helm-charts"},
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: the PodMonitor is created before the chart has installed its CRD.
+            k8s.apiextensions.CustomResource(
+                "orders",
+                api_version="monitoring.coreos.com/v1",
+                kind="PodMonitor",
+                spec={"selector": {}, "podMetricsEndpoints": [{"port": "metrics"}]},
+            )
+        """,
+        right="""
+            k8s.apiextensions.CustomResource(
+                "orders",
+                api_version="monitoring.coreos.com/v1",
+                kind="PodMonitor",
+                spec={"selector": {}, "podMetricsEndpoints": [{"port": "metrics"}]},
+                opts=pulumi.ResourceOptions(depends_on=[prometheus]),
+            )
+        """,
+    ),
 )

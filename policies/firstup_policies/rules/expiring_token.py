@@ -1,3 +1,4 @@
+from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
@@ -19,18 +20,43 @@ RULE = Rule(
     "expiring-token",
     "advisory",
     find,
-    summary="A Kubernetes provider's kubeconfig holds a literal EKS token.",
+    summary="The kubeconfig of a Kubernetes provider contains an EKS token, which expires after 15 minutes.",
     why="""
-        Tokens from `getClusterAuth` or `aws eks get-token` last 15 minutes. Pulumi stores the provider's settings, and
-        refresh and destroy use the stored ones. An `exec` entry fetches a new token whenever one is needed.
+        A token from `aws.eks.get_cluster_auth` or `aws eks get-token` is valid for 15 minutes. Pulumi stores a
+        provider's kubeconfig in the stack's state, and `pulumi refresh` and `pulumi destroy` authenticate with the
+        stored kubeconfig. A kubeconfig with an `exec` entry fetches a new token whenever the provider needs one.
     """,
     silent=(
-        "for long-lived tokens, such as Kapsule's, and for client certificates",
-        "while the kubeconfig is unknown, as in a first preview, or encrypted, as in most exports",
+        "The kubeconfig authenticates with a client certificate, or with a long-lived token such as Kapsule's.",
+        "The kubeconfig is unknown, as in a first preview, or encrypted, as in most stack exports.",
     ),
-    example="""
-          cluster = eks("shop")
-        - provider_for(cluster, user={"token": "k8s-aws-v1.aHR0cHM6Ly9zdHM"})
-        + provider_for(cluster, user={"exec": {"command": "aws", "args": ["eks", "get-token", "--cluster-name=shop"]}})
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            """
+            ca = cluster.certificate_authority.data
+            server = {"server": cluster.endpoint, "certificate-authority-data": ca}
+            config = {
+                "clusters": [{"name": "shop", "cluster": server}],
+                "contexts": [{"name": "shop", "context": {"cluster": "shop", "user": "shop"}}],
+                "current-context": "shop",
+            }
+            """,
+        ),
+        wrong="""
+            # Wrong: the token is stored in the state, and expires after 15 minutes.
+            token = aws.eks.get_cluster_auth_output(name=cluster.name).token
+            config["users"] = [{"name": "shop", "user": {"token": token}}]
+            provider = k8s.Provider("shop", kubeconfig=pulumi.Output.json_dumps(config))
+        """,
+        right="""
+            get_token = {
+                "apiVersion": "client.authentication.k8s.io/v1beta1",
+                "command": "aws",
+                "args": ["eks", "get-token", "--cluster-name", cluster.name],
+            }
+            config["users"] = [{"name": "shop", "user": {"exec": get_token}}]
+            provider = k8s.Provider("shop", kubeconfig=pulumi.Output.json_dumps(config))
+        """,
+    ),
 )

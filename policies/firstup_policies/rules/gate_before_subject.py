@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import is_true, mapping, strings
+from firstup_policies.rules.example import EKS_KUBECONFIG, NODE_GROUP, Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import catalog, endpoints, objects, software, types
 from firstup_policies.stack.access import first_pools, missing_grants
@@ -14,7 +15,7 @@ _EARLY = (
     "and at low parallelism it holds the place that its subject needs."
 )
 _NEGATIVE_CACHE = (
-    "It may look up the API's name before that exists. The resolver then remembers the miss, for up to 15 minutes."
+    "It may look up the API's DNS name before that exists. The resolver then caches the miss, for up to 15 minutes."
 )
 _KAPSULE_POOL_LABEL = "k8s.scaleway.com/pool"
 _USES_API = ("api", "nodes", "workload", "release", "crd", "condition", "webhook")
@@ -139,20 +140,41 @@ RULE = Rule(
     "gate-before-subject",
     "mandatory",
     find,
-    summary="A firstup gate has no path to what it waits for, or may look up a name before it exists.",
+    summary="A firstup gate does not depend on the resource that it waits for, or may look up a DNS name too early.",
     why="""
-        A gate that starts beside its subject spends its deadline on the subject's queue time, and with `--parallel 1`
-        it never lets the subject start. The subject of an API gate is the first Kapsule pool or the deployer's grant;
-        of a nodes gate, a pool with its labels; of a workload gate, the workload or its installer, and a pool; of a
-        CRD, condition or webhook gate, what installs the thing; of a name gate, the record.
-        Whatever calls the API must also follow the gate on the API's name, or its lookup can
-        put a miss into the resolver's cache.
+        A gate is a firstup resource whose creation waits until a condition holds, such as nodes being Ready. The gate's
+        subject is the resource that makes the condition true. A gate that does not depend on its subject uses up its
+        timeout while the subject is still queued. With `--parallel 1`, such a gate can keep the subject from ever
+        starting.
+
+        The subject of an API gate is the first Kapsule node pool, or the EKS access policy that authorizes Pulumi. The
+        subject of a nodes gate is a node pool with the gate's labels. The subjects of a workload gate are a node pool,
+        and the workload or the resource that installs the workload. The subject of a CRD, condition or webhook gate is
+        the resource that installs the CRD, object or webhook. The subject of a DNS name gate is the DNS record.
+
+        If a gate waits for the API server's DNS name, everything that calls the API server must depend on that gate. An
+        earlier lookup can leave a negative answer in the resolver's cache.
     """,
-    silent=("if the subject is not in the stack", "for kinds of gate that this release does not know"),
-    example="""
-          cluster = eks("shop")
-          workers = node_group("workers", cluster)
-        - firstup.NodesGate("ready", kubeconfig=kubeconfig_of(cluster))
-        + firstup.NodesGate("ready", kubeconfig=kubeconfig_of(cluster), opts=after(workers))
-    """,
+    silent=(
+        "The stack does not declare the gate's subject.",
+        "This release of the policy pack does not know the kind of gate.",
+    ),
+    example=Example(
+        setup=(
+            eks_cluster(),
+            NODE_GROUP,
+            EKS_KUBECONFIG,
+        ),
+        wrong="""
+            # Wrong: the gate's timeout starts to run before the node group is created.
+            firstup.NodesGate("ready", kubeconfig=kubeconfig)
+        """,
+        right="""
+            firstup.NodesGate(
+                "ready",
+                kubeconfig=kubeconfig,
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+        """,
+    ),
 )

@@ -3,6 +3,7 @@ from typing import Any
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import dig, is_true, items
+from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
@@ -66,24 +67,50 @@ RULE = Rule(
     "nodes-before-egress",
     "advisory",
     find,
-    summary="Nodes wait for their subnets, but not for the routes that lead out of them.",
+    summary="Nodes depend on their subnets, but not on the routes from those subnets to the internet.",
     why="""
-        A pool names subnets, never their route tables or NAT gateways. The control plane usually takes long enough to
-        hide that on create. On destroy the routes go at once. The rule follows the whole way out, through the NAT
-        gateway's own subnet. On Auto Mode it is the cluster that has to wait.
+        A node pool refers to its subnets, but never to their route tables or NAT gateways. On create, the control plane
+        usually takes long enough to hide the missing dependency. On destroy, Pulumi deletes the routes at once, while
+        controllers on the nodes still need the routes to clean up.
+
+        The rule follows the whole path to the internet, including the routes of the NAT gateway's own subnet. With EKS
+        Auto Mode, the cluster itself must depend on the routes.
     """,
     silent=(
-        "if the network is in another stack",
-        "for subnets with no default route, or one to a transit gateway",
-        "if the cluster already waits for the routes",
+        "Another stack creates the network.",
+        "The subnet has no default route, or its default route leads to a transit gateway.",
+        "The cluster already depends on the routes.",
     ),
-    example="""
-          vpc = aws.ec2.Vpc("shop", cidr_block="10.8.0.0/16")
-          subnet = aws.ec2.Subnet("inner", vpc_id=vpc.id, cidr_block="10.8.1.0/24")
-          way_out = {"cidr_block": "0.0.0.0/0", "nat_gateway_id": "nat-0123"}
-          table = aws.ec2.RouteTable("inner", vpc_id=vpc.id, routes=[way_out])
-          routed = aws.ec2.RouteTableAssociation("inner", subnet_id=subnet.id, route_table_id=table.id)
-        - node_group("workers", eks("shop"), subnet_ids=[subnet.id])
-        + node_group("workers", eks("shop"), after(routed), subnet_ids=[subnet.id])
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            """
+            vpc_id = "vpc-0a1b2c3d"
+            subnet = aws.ec2.Subnet("private", vpc_id=vpc_id, cidr_block="10.0.8.0/24")
+            default_route = {"cidr_block": "0.0.0.0/0", "nat_gateway_id": "nat-0a1b2c3d"}
+            table = aws.ec2.RouteTable("private", vpc_id=vpc_id, routes=[default_route])
+            routing = aws.ec2.RouteTableAssociation("private", subnet_id=subnet.id, route_table_id=table.id)
+            """,
+        ),
+        wrong="""
+            # Wrong: the node group depends on the subnet, but not on the subnet's route table.
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn="arn:aws:iam::111122223333:role/eks-node",
+                subnet_ids=[subnet.id],
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+            )
+        """,
+        right="""
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn="arn:aws:iam::111122223333:role/eks-node",
+                subnet_ids=[subnet.id],
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+                opts=pulumi.ResourceOptions(depends_on=[routing]),
+            )
+        """,
+    ),
 )

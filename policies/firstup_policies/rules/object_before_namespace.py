@@ -1,4 +1,5 @@
 from firstup_policies.graph.values import is_true
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack import objects, types
 from firstup_policies.stack.references import Groups
@@ -7,7 +8,7 @@ from firstup_policies.stack.stack import Stack
 _BUILT_IN = frozenset({"", "default", "kube-system", "kube-public", "kube-node-lease"})
 _CLUSTER_WIDE = ("Namespace", "CustomResourceDefinition", "PersistentVolume", "Class", "WebhookConfiguration")
 _HARM = (
-    "It names the namespace as text, so the create may fail with 'namespace not found'. "
+    "It names the namespace by a string, so the create may fail with 'namespace not found'. "
     "On destroy the namespace can go first, and take it along."
 )
 
@@ -35,19 +36,37 @@ RULE = Rule(
     "object-before-namespace",
     "mandatory",
     find,
-    summary="An object or Helm release does not wait for the namespace that this stack creates for it.",
+    summary="A Kubernetes object or Helm release does not depend on the namespace that the stack creates for it.",
     why="""
-        A namespace given as text makes no edge. The provider's retries hide that for plain objects on a quiet day, but
-        Helm does not retry. Taking the name from the namespace's output makes the edge.
+        A namespace that is given as a plain string creates no dependency. For a plain object, the retries of Pulumi's
+        Kubernetes provider usually hide the race, but Helm does not retry. To create the dependency, take the
+        namespace's name from the output of the Namespace resource.
     """,
     silent=(
-        "for built-in namespaces and those made elsewhere",
-        "with `createNamespace`, or if both come out of the same chart or set of manifests",
+        "The namespace is built into Kubernetes, or the stack does not create it.",
+        "The Helm release sets `createNamespace`.",
+        "The object and the namespace come from the same chart or set of manifests.",
     ),
-    example="""
-          options = after(provider=provider_for(eks("shop")))
-          orders = k8s.core.v1.Namespace("orders", metadata={"name": "orders"}, opts=options)
-        - release("redis", options, namespace="orders")
-        + release("redis", options, namespace=orders.metadata.name)
-    """,
+    example=Example(
+        setup=(
+            """
+            orders = k8s.core.v1.Namespace("orders", metadata={"name": "orders"})
+            """,
+        ),
+        wrong="""
+            # Wrong: the release is installed at the same time as its namespace is created.
+            k8s.helm.v3.Release(
+                "podinfo",
+                chart="oci://ghcr.io/stefanprodan/charts/podinfo",
+                namespace="orders",
+            )
+        """,
+        right="""
+            k8s.helm.v3.Release(
+                "podinfo",
+                chart="oci://ghcr.io/stefanprodan/charts/podinfo",
+                namespace=orders.metadata.name,
+            )
+        """,
+    ),
 )

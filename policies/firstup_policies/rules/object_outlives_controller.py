@@ -1,4 +1,5 @@
 from firstup_policies.graph import Resource
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack import catalog, load_balancers, objects, software
 from firstup_policies.stack.clusters import Cluster
@@ -47,18 +48,54 @@ RULE = Rule(
     "object-outlives-controller",
     "mandatory",
     find,
-    summary="An object with a finalizer does not wait for its controller, so destroy can remove the controller first.",
+    summary=(
+        "An object with a finalizer does not depend on its controller, so a destroy can remove the controller first."
+    ),
     why="""
-        Pulumi deletes in the reverse order of creation. With no edge, the AWS Load Balancer Controller, Karpenter or
-        KEDA can be uninstalled while its Ingress, Service, node pool or scaled object still exists. Nothing then
-        removes the finalizer or the cloud resources behind it. A release counts if its values ask for such a balancer.
+        Pulumi deletes a resource before the resources that it depends on, and deletes unrelated resources in any order.
+        Without a dependency, Pulumi can uninstall the AWS Load Balancer Controller, Karpenter or KEDA while an Ingress,
+        Service, NodePool or ScaledObject of that controller still exists. No controller is then left to remove the
+        object's finalizer, or the cloud resources behind the object.
+
+        A Helm release counts as such an object if its values ask for a load balancer from the AWS Load Balancer
+        Controller.
     """,
-    silent=("if the controller is installed elsewhere", "for Ingresses and Services of another controller's class"),
-    example="""
-          provider = provider_for(eks("shop"))
-          crds = release("karpenter-crd", after(provider=provider))
-          karpenter = release("karpenter", after(crds, provider=provider))
-        - custom("spot", "karpenter.sh/v1", "NodePool", after(crds, provider=provider))
-        + custom("spot", "karpenter.sh/v1", "NodePool", after(karpenter, provider=provider))
-    """,
+    silent=(
+        "The stack does not install the controller.",
+        "The Ingress or Service has the class of another controller.",
+    ),
+    example=Example(
+        setup=(
+            """
+            crds = k8s.helm.v3.Release("crds", chart="oci://public.ecr.aws/karpenter/karpenter-crd")
+            karpenter = k8s.helm.v3.Release(
+                "karpenter",
+                chart="oci://public.ecr.aws/karpenter/karpenter",
+                namespace="kube-system",
+                values={"settings": {"clusterName": "shop"}},
+                opts=pulumi.ResourceOptions(depends_on=[crds]),
+            )
+            node_class = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
+            """,
+        ),
+        wrong="""
+            # Wrong: a destroy can uninstall Karpenter while the NodePool still has machines.
+            k8s.apiextensions.CustomResource(
+                "default",
+                api_version="karpenter.sh/v1",
+                kind="NodePool",
+                spec={"template": {"spec": {"nodeClassRef": node_class, "requirements": []}}},
+                opts=pulumi.ResourceOptions(depends_on=[crds]),
+            )
+        """,
+        right="""
+            k8s.apiextensions.CustomResource(
+                "default",
+                api_version="karpenter.sh/v1",
+                kind="NodePool",
+                spec={"template": {"spec": {"nodeClassRef": node_class, "requirements": []}}},
+                opts=pulumi.ResourceOptions(depends_on=[karpenter]),
+            )
+        """,
+    ),
 )

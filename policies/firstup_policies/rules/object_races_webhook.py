@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN, dig, items, strings, text
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts
 from firstup_policies.stack import catalog, load_balancers, objects, software, types
 from firstup_policies.stack.clusters import Cluster
@@ -94,22 +95,43 @@ RULE = Rule(
     "object-races-webhook",
     "advisory",
     find,
-    summary="An object is unordered with the admission webhook that intercepts it.",
+    summary="A Kubernetes object can be created at the same time as an admission webhook that intercepts the object.",
     why="""
-        A webhook is in force from the moment it is registered, and refuses everything until its pods answer. The AWS
-        Load Balancer Controller sees every new Service, so it can fail any chart that is installed beside it. The rule
-        also knows ingress-nginx, operators that check their own kinds, and plain webhook configurations. An edge in
-        either direction ends the race.
+        An admission webhook takes effect as soon as it is registered, and the API server refuses the requests that the
+        webhook intercepts until the webhook's pods answer. The webhook of the AWS Load Balancer Controller intercepts
+        every new Service, so it can fail any chart that is installed at the same time. A dependency in either direction
+        between the object and the webhook ends the race.
+
+        The rule also covers ingress-nginx, operators that validate their own custom resources, and webhook
+        configurations that the stack declares directly.
     """,
     silent=(
-        "if the chart's values turn the webhook off",
-        "for charts and add-ons that are known to create no Service",
-        "for webhooks that ignore failures or select only some objects",
+        "The chart's values turn the webhook off.",
+        "The other chart or add-on is known to create no Service.",
+        "The webhook ignores failures, or selects only some objects.",
     ),
-    example="""
-          provider = provider_for(eks("shop"))
-          controller = release("aws-load-balancer-controller", after(provider=provider))
-        - release("redis", after(provider=provider))
-        + release("redis", after(controller, provider=provider))
-    """,
+    example=Example(
+        setup=(
+            """
+            controller = k8s.helm.v3.Release(
+                "load-balancer-controller",
+                chart="aws-load-balancer-controller",
+                repository_opts={"repo": "https://aws.github.io/eks-charts"},
+                namespace="kube-system",
+                values={"clusterName": "shop"},
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: this chart's Service can reach the webhook before the controller's pods are ready.
+            k8s.helm.v3.Release("podinfo", chart="oci://ghcr.io/stefanprodan/charts/podinfo")
+        """,
+        right="""
+            k8s.helm.v3.Release(
+                "podinfo",
+                chart="oci://ghcr.io/stefanprodan/charts/podinfo",
+                opts=pulumi.ResourceOptions(depends_on=[controller]),
+            )
+        """,
+    ),
 )

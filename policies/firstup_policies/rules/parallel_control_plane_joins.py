@@ -3,6 +3,7 @@ from itertools import combinations
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts
 from firstup_policies.stack import endpoints, kubeadm, types
 from firstup_policies.stack.stack import Stack
@@ -59,16 +60,43 @@ RULE = Rule(
     "parallel-control-plane-joins",
     "mandatory",
     find,
-    summary="Two commands join control-plane machines to one cluster at the same time.",
+    summary="Two commands can join control-plane machines to the same cluster at the same time.",
     why="""
-        Every control-plane join adds an etcd member. While one is being added, the cluster needs all the others for a
-        quorum, so joins have to run one after another. Any order will do.
+        Each `kubeadm join --control-plane` adds a member to etcd. While a member is being added, etcd can need all of
+        its other members for a quorum. Control-plane machines must therefore join one after another, in any order.
     """,
-    silent=("for workers", "with external etcd", "for joins of different clusters"),
-    example="""
-          script = "kubeadm join k8s.shop.test:6443 --control-plane"
-          second = ssh("second", machine("b"), script)
-        - ssh("third", machine("c"), script)
-        + ssh("third", machine("c"), script, after(second))
-    """,
+    silent=(
+        "The commands join worker nodes.",
+        "The cluster uses external etcd.",
+        "The commands join different clusters.",
+    ),
+    example=Example(
+        setup=(
+            """
+            private_key = pulumi.Config().require_secret("sshPrivateKey")
+            join = "kubeadm join api.example.com:6443 --control-plane --discovery-file /root/cluster.conf"
+            second = command.remote.Command(
+                "second",
+                connection={"host": "10.0.1.11", "private_key": private_key},
+                create=join,
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: the third machine joins at the same time as the second.
+            command.remote.Command(
+                "third",
+                connection={"host": "10.0.1.12", "private_key": private_key},
+                create=join,
+            )
+        """,
+        right="""
+            command.remote.Command(
+                "third",
+                connection={"host": "10.0.1.12", "private_key": private_key},
+                create=join,
+                opts=pulumi.ResourceOptions(depends_on=[second]),
+            )
+        """,
+    ),
 )

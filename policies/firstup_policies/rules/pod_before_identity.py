@@ -3,6 +3,7 @@ from itertools import product
 
 from firstup_policies.graph import Graph, Resource
 from firstup_policies.graph.values import dig, text, walk
+from firstup_policies.rules.example import NODE_GROUP, Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import catalog, objects, software, types
 from firstup_policies.stack.pods import WORKLOADS
@@ -60,21 +61,52 @@ RULE = Rule(
     "pod-before-identity",
     "mandatory",
     find,
-    summary="Pods start before their EKS Pod Identity association, its role's policies or the agent.",
+    summary=(
+        "Pods can start before their EKS Pod Identity association, their role's policies or the Pod Identity agent."
+    ),
     why="""
-        EKS injects credentials when a pod is admitted, and only if the association exists by then. It names the service
-        account as text, so no edge appears by itself. The account is taken from the pod spec, from the chart's values,
-        or from the defaults of known charts and add-ons.
+        EKS injects AWS credentials into a pod when the pod is admitted, and only if a Pod Identity association for the
+        pod's service account exists by then. The association gives the service account as a plain string, which creates
+        no dependency.
+
+        The rule finds the service account in the pod spec, in the chart's values, or in the defaults of known charts
+        and add-ons.
     """,
     silent=(
-        "if the add-on declares its own association or role",
-        "if no association in the stack matches the pods' namespace and service account",
+        "The EKS add-on declares its own Pod Identity association or IAM role.",
+        "No association in the stack matches the pods' namespace and service account.",
     ),
-    example="""
-          cluster = eks("shop")
-          workers = node_group("workers", cluster)
-          identity = pod_identity("files", cluster, "kube-system", "efs-csi-controller-sa")
-        - addon("aws-efs-csi-driver", cluster, after(workers))
-        + addon("aws-efs-csi-driver", cluster, after(workers, identity))
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            NODE_GROUP,
+            """
+            agent = aws.eks.Addon("agent", cluster_name=cluster.name, addon_name="eks-pod-identity-agent")
+            identity = aws.eks.PodIdentityAssociation(
+                "efs",
+                cluster_name=cluster.name,
+                namespace="kube-system",
+                service_account="efs-csi-controller-sa",
+                role_arn="arn:aws:iam::111122223333:role/efs-csi",
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: the driver's pods can start before the association exists.
+            aws.eks.Addon(
+                "efs",
+                cluster_name=cluster.name,
+                addon_name="aws-efs-csi-driver",
+                opts=pulumi.ResourceOptions(depends_on=[workers, agent]),
+            )
+        """,
+        right="""
+            aws.eks.Addon(
+                "efs",
+                cluster_name=cluster.name,
+                addon_name="aws-efs-csi-driver",
+                opts=pulumi.ResourceOptions(depends_on=[workers, agent, identity]),
+            )
+        """,
+    ),
 )

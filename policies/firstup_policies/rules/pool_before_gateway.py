@@ -2,6 +2,7 @@ from collections.abc import Hashable
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import is_true
+from firstup_policies.rules.example import KAPSULE_CLUSTER, Example
 from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
@@ -28,18 +29,50 @@ RULE = Rule(
     "pool-before-gateway",
     "mandatory",
     find,
-    summary="A Kapsule pool without public addresses does not wait for its network's gateway.",
+    summary="A Kapsule node pool without public IP addresses does not depend on the gateway of its private network.",
     why="""
-        Such nodes reach the control plane and registries only through a public gateway. The pool names neither the
-        gateway nor its attachment to the private network, so nothing orders them, on create or on destroy.
+        Nodes without public IP addresses reach the control plane and image registries only through a Scaleway Public
+        Gateway. A pool refers neither to the gateway nor to the `GatewayNetwork` that attaches the gateway to the
+        private network. Without an explicit dependency, Pulumi can create the nodes before the gateway, and delete the
+        gateway before the nodes.
     """,
-    silent=("for pools with public addresses", "if this stack attaches no gateway to the pool's network"),
-    example="""
-          network = scaleway.network.PrivateNetwork("inner")
-          cluster = kapsule("shop", private_network_id=network.id)
-          gateway = scaleway.network.PublicGateway("exit", type="VPC-GW-S")
-          link = scaleway.network.GatewayNetwork("link", gateway_id=gateway.id, private_network_id=network.id)
-        - kapsule_pool("workers", cluster, public_ip_disabled=True)
-        + kapsule_pool("workers", cluster, after(link), public_ip_disabled=True)
-    """,
+    silent=(
+        "The pool's nodes have public IP addresses.",
+        "The stack attaches no gateway to the pool's private network.",
+    ),
+    example=Example(
+        setup=(
+            KAPSULE_CLUSTER,
+            """
+            gateway = scaleway.network.PublicGateway("egress", type="VPC-GW-S")
+            attachment = scaleway.network.GatewayNetwork(
+                "egress",
+                gateway_id=gateway.id,
+                private_network_id=network.id,
+                enable_masquerade=True,
+                ipam_configs=[{"push_default_route": True}],
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: the nodes can start before they have a route out of the private network.
+            scaleway.kubernetes.Pool(
+                "workers",
+                cluster_id=cluster.id,
+                node_type="PRO2-S",
+                size=3,
+                public_ip_disabled=True,
+            )
+        """,
+        right="""
+            scaleway.kubernetes.Pool(
+                "workers",
+                cluster_id=cluster.id,
+                node_type="PRO2-S",
+                size=3,
+                public_ip_disabled=True,
+                opts=pulumi.ResourceOptions(depends_on=[attachment]),
+            )
+        """,
+    ),
 )

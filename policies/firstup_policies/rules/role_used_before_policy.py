@@ -2,6 +2,7 @@ import re
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import strings
+from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
@@ -43,21 +44,61 @@ RULE = Rule(
     "role-used-before-policy",
     "advisory",
     find,
-    summary="A cluster, pool or add-on waits for its IAM role, but not for the policies attached to it.",
+    summary=(
+        "A cluster, node pool or add-on depends on its IAM role, but not on the policies that are attached to the role."
+    ),
     why="""
-        Naming a role orders a resource after the role alone. The attachments usually win the race on create. On
-        destroy they go at once, and EKS is left without the rights to clean up.
+        A resource that refers to an IAM role depends on the role only, and not on the role's policy attachments. On
+        create, the attachments usually finish in time. On destroy, Pulumi deletes the attachments at once, which leaves
+        EKS without the permissions to clean up.
     """,
     silent=(
-        "for policies set on the role itself, or attached in another stack",
-        "for policies that a cluster or node does not need to run, such as SSM's and your own",
+        "The policies are set on the role resource itself, or another stack attaches them.",
+        (
+            "A cluster or node does not need the policy to run, as with the Systems Manager policies and your own "
+            "policies."
+        ),
     ),
-    example="""
-          cluster = eks("shop")
-          worker = role("worker")
-          arn = "arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy"
-          rights = aws.iam.RolePolicyAttachment("networking", role=worker.name, policy_arn=arn)
-        - node_group("workers", cluster, node_role_arn=worker.arn)
-        + node_group("workers", cluster, after(rights), node_role_arn=worker.arn)
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            """
+            trust = {
+                "Effect": "Allow",
+                "Action": "sts:AssumeRole",
+                "Principal": {"Service": "ec2.amazonaws.com"},
+            }
+            document = pulumi.Output.json_dumps({"Version": "2012-10-17", "Statement": [trust]})
+            role = aws.iam.Role("node", assume_role_policy=document)
+            attachments = [
+                aws.iam.RolePolicyAttachment(name, role=role.name, policy_arn=f"arn:aws:iam::aws:policy/{name}")
+                for name in (
+                    "AmazonEKSWorkerNodePolicy",
+                    "AmazonEKS_CNI_Policy",
+                    "AmazonEC2ContainerRegistryPullOnly",
+                )
+            ]
+            """,
+        ),
+        wrong="""
+            # Wrong: the node group depends on the role, but not on the attachments.
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn=role.arn,
+                subnet_ids=subnet_ids,
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+            )
+        """,
+        right="""
+            workers = aws.eks.NodeGroup(
+                "workers",
+                cluster_name=cluster.name,
+                node_role_arn=role.arn,
+                subnet_ids=subnet_ids,
+                scaling_config={"min_size": 2, "desired_size": 2, "max_size": 4},
+                opts=pulumi.ResourceOptions(depends_on=attachments),
+            )
+        """,
+    ),
 )

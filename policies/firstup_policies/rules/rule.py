@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from firstup_policies.graph import Resource
+from firstup_policies.rules.example import Example
 from firstup_policies.stack.stack import Stack
 
 Level = Literal["mandatory", "advisory"]
@@ -44,23 +45,8 @@ class Rule(NamedTuple):
     summary: str
     why: str
     silent: tuple[str, ...]
-    """When it holds back."""
-    example: str
-    """Both examples in one: lines that start with "-" are in the bad one only, with "+" in the good one."""
-
-    @property
-    def bad_example(self) -> str:
-        return self._example_without("+")
-
-    @property
-    def good_example(self) -> str:
-        return self._example_without("-")
-
-    def _example_without(self, mark: str) -> str:
-        # The first line has no mark, so the marks stand two columns to the left of its text.
-        lines = self.example.strip("\n").rstrip().splitlines()
-        margin = len(lines[0]) - len(lines[0].lstrip())
-        return "\n".join(line[margin:] for line in lines if line[margin - 2 : margin - 1] != mark)
+    """The cases in which it reports nothing, as whole sentences."""
+    example: Example
 
 
 def not_awaited(subject: Resource, needs: Iterable[Resource]) -> list[Resource]:
