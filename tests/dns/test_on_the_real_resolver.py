@@ -11,7 +11,7 @@ import pytest
 from firstup._support.status import Failed, Ready
 from firstup.dns.gates.name import NameCheck
 from firstup.gates.base import GateRun
-from firstup_sandbox.dns.operator_line import tell_operator
+from firstup_sandbox.dns.operator_client import tell_operator
 from tests.support.gates import polling
 from tests.support.processes import eventually, shell
 from tests.support.stack import Stack

@@ -1,6 +1,7 @@
 """Plain provider resources with their required arguments, for short example programs. None adds an edge of its own."""
 
 import json
+from unittest import mock
 
 import pulumi
 import pulumi_aws as aws
@@ -9,7 +10,7 @@ import pulumiverse_scaleway as scaleway
 from pulumi_command import local, remote
 
 import firstup
-from firstup.gates.resource import Gate
+from firstup.gates import resource
 
 __all__ = [
     "Gate", "ResourceGroup", "access_policy", "addon", "after", "aws", "custom", "deployment", "eks", "firstup", "json",
@@ -19,6 +20,12 @@ __all__ = [
 
 _SUBNETS = ["subnet-01", "subnet-02"]
 _OUTSIDE_ROLE = "arn:aws:iam::111122223333:role/made-elsewhere"
+
+
+def Gate(name, **arguments):  # noqa: N802
+    """With the kind by its stored name, which may be one that only a later release has."""
+    with mock.patch.object(resource, "name_of", str):
+        return resource.Gate(name, **arguments)
 
 
 def after(*resources, **options):

@@ -38,7 +38,7 @@ ChartsOption = Annotated[
     typer.Option(
         "--charts",
         metavar="DIR",
-        help="Serve the chart archives in DIR in place of the sandbox's look-alikes. By default FIRSTUP_CHARTS.",
+        help="Serve the chart archives in DIR in place of the sandbox's fakes. By default FIRSTUP_CHARTS.",
     ),
 ]
 

@@ -1,13 +1,14 @@
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import dig, is_false, items
-from firstup_policies.rules.rule import Race, Rule, Verdicts, listed
+from firstup_policies.rules.example import EKS_KUBECONFIG, NODE_GROUP, Example, eks_cluster
+from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import catalog, objects, software, types
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.stack import Stack
 
 _BOOTSTRAPPED = ("coredns", "kube-proxy", "vpc-cni")
 _PATCHES = (f"{types.DEPLOYMENT}Patch", f"{types.DAEMON_SET}Patch", types.CONFIG_MAP_PATCH)
-_FIGHT = "One create may fail on the other's objects, and after that each update undoes the other's."
+_CONFLICT = "One create may fail on the other's objects, and after that each update undoes the other's."
 
 
 def find(stack: Stack) -> Verdicts:
@@ -26,14 +27,16 @@ def find(stack: Stack) -> Verdicts:
             for rival in rivals:
                 if not objects.is_forced(rival) and not objects.rendered_together(first, rival):
                     fix = "Remove one of the two. To hand a managed add-on over, delete it with `preserve` set."
-                    yield Race(rival, [], f"{first.label} installs the same add-on. {_FIGHT}", fix=fix, related=[first])
+                    yield Race(
+                        rival, [], f"{first.label} installs the same add-on. {_CONFLICT}", fix=fix, related=[first]
+                    )
 
 
 def _claims(resource: Resource, name: str) -> bool:
     """Whether it installs the cluster's own copy, and not a second one for another purpose."""
     if resource.type == types.ADDON:
         return True
-    if not catalog.about(name).one_per_cluster and not catalog.about(name).is_cni:
+    if not catalog.lookup(name).one_per_cluster and not catalog.lookup(name).is_cni:
         return False
     in_system = objects.namespace_of(resource) == "kube-system"
     if resource.type == types.RELEASE:
@@ -50,14 +53,19 @@ def _run_by_scaleway(cluster: Cluster, name: str) -> bool:
 
 def _beside_managed(addon: Resource, name: str, cluster: Cluster, patches: list[Resource]) -> Verdicts:
     eks = cluster.made_as(types.EKS_CLUSTER)
-    if eks and name in _BOOTSTRAPPED and not cluster.starts_bare and addon.text("resolveConflictsOnCreate") == "NONE":
+    if (
+        eks
+        and name in _BOOTSTRAPPED
+        and not cluster.has_no_bootstrap_addons
+        and addon.text("resolveConflictsOnCreate") == "NONE"
+    ):
         harm = f"{eks.label} starts with its own copy, and this create fails if any field differs from that."
         yield Race(addon, [], harm, fix="Set resolveConflictsOnCreate to OVERWRITE.", related=[eks])
     if addon.text("resolveConflictsOnUpdate") == "PRESERVE":
         return
     for patch in patches:
         if software.name_of(patch) == name and _sets_managed_field(patch) and not objects.is_forced(patch):
-            harm = f"It sets an image or Corefile that {listed([addon])} manages. {_FIGHT}"
+            harm = f"It sets an image or Corefile that {join_labels([addon])} manages. {_CONFLICT}"
             yield Race(
                 patch, [], harm, fix="Set it through the add-on's version or configurationValues.", related=[addon]
             )
@@ -75,19 +83,56 @@ RULE = Rule(
     find,
     summary="Two resources install the same add-on on one cluster.",
     why="""
-        CoreDNS, kube-proxy, the CNI, CSI drivers, metrics-server and cert-manager exist once per cluster. With two
-        owners, the second create clashes with the first, and later each update reverts the other's. No edge cures it.
-        An owner is a managed add-on, a release, a workload in `kube-system`, a patch of a managed add-on's image or
-        Corefile, or Scaleway, which runs DNS and networking on Kapsule.
+        A cluster runs one copy each of CoreDNS, kube-proxy, the CNI plugin, each CSI driver, metrics-server and
+        cert-manager. If two resources install one of these add-ons, the second creation conflicts with the first, and
+        each later update reverts the other resource's changes. No dependency fixes the conflict: remove one of the two
+        resources.
+
+        The owner of an add-on can be an EKS managed add-on, a Helm release, a workload in `kube-system`, or a patch of
+        a managed add-on's image or Corefile. On Kapsule, Scaleway itself owns CoreDNS, kube-proxy and the CNI plugin.
     """,
     silent=(
-        "for patches of other fields, node-local DNS caches and a second CoreDNS that is not the cluster's",
-        "for a deliberate takeover: `takeOwnership`, `pulumi.com/patchForce`, or replacing EKS's bootstrap copy",
+        (
+            "The second resource patches other fields, is a node-local DNS cache, or is a separate CoreDNS that does "
+            "not serve as the cluster's DNS."
+        ),
+        (
+            "The takeover is deliberate: the resource sets `takeOwnership` or `pulumi.com/patchForce`, or replaces "
+            "the copy that EKS installs with a new cluster."
+        ),
     ),
-    example="""
-          cluster = eks("shop")
-          workers = node_group("workers", cluster)
-          addon("metrics-server", cluster, after(workers))
-        - release("metrics-server", after(workers, provider=provider_for(cluster)))
-    """,
+    example=Example(
+        setup=(
+            eks_cluster(),
+            NODE_GROUP,
+            EKS_KUBECONFIG,
+            """
+            provider = k8s.Provider("shop", kubeconfig=kubeconfig)
+            """,
+        ),
+        wrong="""
+            # Wrong: both the managed add-on and the Helm release install metrics-server.
+            aws.eks.Addon(
+                "metrics-server",
+                cluster_name=cluster.name,
+                addon_name="metrics-server",
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+            k8s.helm.v3.Release(
+                "metrics-server",
+                chart="metrics-server",
+                repository_opts={"repo": "https://kubernetes-sigs.github.io/metrics-server"},
+                namespace="kube-system",
+                opts=pulumi.ResourceOptions(provider=provider, depends_on=[workers]),
+            )
+        """,
+        right="""
+            aws.eks.Addon(
+                "metrics-server",
+                cluster_name=cluster.name,
+                addon_name="metrics-server",
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+        """,
+    ),
 )

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import is_true, mapping, strings
-from firstup_policies.rules.rule import Race, Rule, Verdicts, lacking
+from firstup_policies.rules.example import EKS_KUBECONFIG, NODE_GROUP, Example, eks_cluster
+from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import catalog, endpoints, objects, software, types
 from firstup_policies.stack.access import first_pools, missing_grants
 from firstup_policies.stack.clusters import Cluster
@@ -13,11 +14,11 @@ _EARLY = (
     "The gate waits for something that may not have started. It uses up its deadline, "
     "and at low parallelism it holds the place that its subject needs."
 )
-_POISON = (
-    "It may look up the API's name before that exists. The resolver then remembers the miss, for up to 15 minutes."
+_NEGATIVE_CACHE = (
+    "It may look up the API's DNS name before that exists. The resolver then caches the miss, for up to 15 minutes."
 )
 _KAPSULE_POOL_LABEL = "k8s.scaleway.com/pool"
-_USES_API = ("api", "nodes", "workload", "release", "crd", "condition", "webhook")
+_USES_API = ("api", "nodes", "workload", "release", "crd", "condition", "field", "webhook")
 
 
 def find(stack: Stack) -> Verdicts:
@@ -30,15 +31,17 @@ def find(stack: Stack) -> Verdicts:
                 yield Race(gate, choice, _EARLY, any_of=True)
                 break
         else:
-            if gate.text("kind") in _USES_API and (needs := _name_first(stack, gate, "access", name_gates)):
-                yield Race(gate, needs, _POISON)
+            if gate.text("kind") in _USES_API and (needs := _dns_prerequisites(stack, gate, "access", name_gates)):
+                yield Race(gate, needs, _NEGATIVE_CACHE)
     # A provider's early lookup would leave its miss for the gate to find.
     on_resolver = [gate for gate in name_gates if is_true(gate.get("condition", "resolver"))]
     for cluster in stack.clusters.all if on_resolver else ():
         for provider in cluster.objects:
-            needs = [need for need in _name_first(stack, provider, "kubeconfig", on_resolver) if need in on_resolver]
+            needs = [
+                need for need in _dns_prerequisites(stack, provider, "kubeconfig", on_resolver) if need in on_resolver
+            ]
             early = objects_not_after({provider: cluster.objects[provider]}, needs) if needs else ()
-            yield from (Race(subject, needs, _POISON, any_of=True, on_provider=True) for subject in early)
+            yield from (Race(subject, needs, _NEGATIVE_CACHE, any_of=True, on_provider=True) for subject in early)
 
 
 def _subjects(stack: Stack, gate: Resource) -> Iterator[list[Resource]]:
@@ -49,7 +52,7 @@ def _subjects(stack: Stack, gate: Resource) -> Iterator[list[Resource]]:
     elif kind == "kapsule-pool":
         yield [r for r in stack.references.targets(gate, "condition.pool", types.KAPSULE_POOL) if not r.is_external]
     elif kind == "load-balancer":
-        yield [r for r in stack.references.targets(gate, "condition.arn", types.BALANCER) if not r.is_external]
+        yield [r for r in stack.references.targets(gate, "condition.arn", types.LOAD_BALANCER) if not r.is_external]
     elif kind in _USES_API and cluster is not None:
         yield first_pools(cluster)
         needs, enough = missing_grants(stack, cluster, gate, "access")
@@ -97,7 +100,7 @@ def _object_creators(gate: Resource, cluster: Cluster) -> list[Resource]:
 
 def _webhook_owners(gate: Resource, cluster: Cluster) -> list[Resource]:
     if gate.text("condition", "sample", "kind") == "Service":
-        return software.installed(cluster).get(catalog.BALANCER_CONTROLLER, [])
+        return software.installed(cluster).get(catalog.LOAD_BALANCER_CONTROLLER, [])
     return software.serving(cluster, gate.text("condition", "sample", "apiVersion").rpartition("/")[0])
 
 
@@ -105,17 +108,18 @@ _CREATORS = {
     "workload": _workload_creators,
     "crd": _crd_creators,
     "condition": _object_creators,
+    "field": _object_creators,
     "webhook": _webhook_owners,
 }
 
 
-def _name_first(stack: Stack, client: Resource, login: str, name_gates: list[Resource]) -> list[Resource]:
+def _dns_prerequisites(stack: Stack, client: Resource, login: str, name_gates: list[Resource]) -> list[Resource]:
     """The name gates, or else the records, that a client has to wait for whose `login` input holds their name."""
     access = "\n".join(strings(client.get(login))).lower()
     sources = {
         s
         for s in stack.graph.sources(client, login)
-        if s.type in (types.KAPSULE_CLUSTER, types.BALANCER, *types.RECORDS)
+        if s.type in (types.KAPSULE_CLUSTER, types.LOAD_BALANCER, *types.RECORDS)
     }
 
     def calls(name: str) -> bool:
@@ -130,27 +134,48 @@ def _name_first(stack: Stack, client: Resource, login: str, name_gates: list[Res
         # One that asks this machine's resolver too is the one that makes a lookup safe.
         guards = [guard for guard in guards if is_true(guard.get("condition", "resolver"))] or guards
         return [] if client.after_any(guards) else guards
-    return lacking(client, [record for record in stack.graph.of_type(*types.RECORDS) if calls(record.text("name"))])
+    return not_awaited(client, [record for record in stack.graph.of_type(*types.RECORDS) if calls(record.text("name"))])
 
 
 RULE = Rule(
     "gate-before-subject",
     "mandatory",
     find,
-    summary="A firstup gate has no path to what it waits for, or may look up a name before it exists.",
+    summary="A firstup gate does not depend on the resource that it waits for, or may look up a DNS name too early.",
     why="""
-        A gate that starts beside its subject spends its deadline on the subject's queue time, and with `--parallel 1`
-        it never lets the subject start. The subject of an API gate is the first Kapsule pool or the deployer's grant;
-        of a nodes gate, a pool with its labels; of a workload gate, the workload or its installer, and a pool; of a
-        CRD, condition or webhook gate, what installs the thing; of a name gate, the record.
-        Whatever calls the API must also follow the gate on the API's name, or its lookup can
-        put a miss into the resolver's cache.
+        A gate is a firstup resource whose creation waits until a condition holds, such as nodes being Ready. The gate's
+        subject is the resource that makes the condition true. A gate that does not depend on its subject uses up its
+        timeout while the subject is still queued. With `--parallel 1`, such a gate can keep the subject from ever
+        starting.
+
+        The subject of an API gate is the first Kapsule node pool, or the EKS access policy that authorizes Pulumi. The
+        subject of a nodes gate is a node pool with the gate's labels. The subjects of a workload gate are a node pool,
+        and the workload or the resource that installs the workload. The subject of a CRD, condition or webhook gate is
+        the resource that installs the CRD, object or webhook. The subject of a DNS name gate is the DNS record.
+
+        If a gate waits for the API server's DNS name, everything that calls the API server must depend on that gate. An
+        earlier lookup can leave a negative answer in the resolver's cache.
     """,
-    silent=("if the subject is not in the stack", "for kinds of gate that this release does not know"),
-    example="""
-          cluster = eks("shop")
-          workers = node_group("workers", cluster)
-        - firstup.NodesGate("ready", kubeconfig=kubeconfig_of(cluster))
-        + firstup.NodesGate("ready", kubeconfig=kubeconfig_of(cluster), opts=after(workers))
-    """,
+    silent=(
+        "The stack does not declare the gate's subject.",
+        "This release of the policy pack does not know the kind of gate.",
+    ),
+    example=Example(
+        setup=(
+            eks_cluster(),
+            NODE_GROUP,
+            EKS_KUBECONFIG,
+        ),
+        wrong="""
+            # Wrong: the gate's timeout starts to run before the node group is created.
+            firstup.NodesGate("ready", kubeconfig=kubeconfig)
+        """,
+        right="""
+            firstup.NodesGate(
+                "ready",
+                kubeconfig=kubeconfig,
+                opts=pulumi.ResourceOptions(depends_on=[workers]),
+            )
+        """,
+    ),
 )

@@ -3,6 +3,7 @@ from itertools import combinations
 
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN
+from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Undecided, Verdicts
 from firstup_policies.stack import endpoints, kubeadm, types
 from firstup_policies.stack.stack import Stack
@@ -24,7 +25,7 @@ def find(stack: Stack) -> Verdicts:
         rivals = [run for run in joins[:position] if join.command.unordered_with(run.command)]
         if needs := [run.command for run in rivals if _same_cluster(join, run, inits)]:
             yield Race(join.command, needs, _HARM)
-    yield from _unread(stack, [init.command for init in inits])
+    yield from _check_hidden_scripts(stack, [init.command for init in inits])
 
 
 def _same_cluster(first: kubeadm.Run, second: kubeadm.Run, inits: list[kubeadm.Run]) -> bool:
@@ -37,14 +38,14 @@ def _same_cluster(first: kubeadm.Run, second: kubeadm.Run, inits: list[kubeadm.R
     return ours == theirs
 
 
-def _unread(stack: Stack, inits: list[Resource]) -> Verdicts:
+def _check_hidden_scripts(stack: Stack, inits: list[Resource]) -> Verdicts:
     """Scripts that carry a join token are unknown at first and secret later."""
     commands = [
         c for c in stack.graph.of_type(types.REMOTE_COMMAND) if c.get("create") is HIDDEN and c.after_any(inits)
     ]
     if len(commands) < 2:
         return
-    listeners = endpoints.listeners_of(stack, stack.graph.of_type(types.BALANCER), kubeadm.API_PORT)
+    listeners = endpoints.listeners_of(stack, stack.graph.of_type(types.LOAD_BALANCER), kubeadm.API_PORT)
     targets = endpoints.targets_of(stack, listeners)
     on_controllers = [command for command in commands if endpoints.own_targets(stack, command, targets)]
     for first, second in combinations(sorted(on_controllers, key=lambda command: command.urn), 2):
@@ -59,16 +60,43 @@ RULE = Rule(
     "parallel-control-plane-joins",
     "mandatory",
     find,
-    summary="Two commands join control-plane machines to one cluster at the same time.",
+    summary="Two commands can join control-plane machines to the same cluster at the same time.",
     why="""
-        Every control-plane join adds an etcd member. While one is being added, the cluster needs all the others for a
-        quorum, so joins have to run one after another. Any order will do.
+        Each `kubeadm join --control-plane` adds a member to etcd. While a member is being added, etcd can need all of
+        its other members for a quorum. Control-plane machines must therefore join one after another, in any order.
     """,
-    silent=("for workers", "with external etcd", "for joins of different clusters"),
-    example="""
-          script = "kubeadm join k8s.shop.test:6443 --control-plane"
-          second = ssh("second", machine("b"), script)
-        - ssh("third", machine("c"), script)
-        + ssh("third", machine("c"), script, after(second))
-    """,
+    silent=(
+        "The commands join worker nodes.",
+        "The cluster uses external etcd.",
+        "The commands join different clusters.",
+    ),
+    example=Example(
+        setup=(
+            """
+            private_key = pulumi.Config().require_secret("sshPrivateKey")
+            join = "kubeadm join api.example.com:6443 --control-plane --discovery-file /root/cluster.conf"
+            second = command.remote.Command(
+                "second",
+                connection={"host": "10.0.1.11", "private_key": private_key},
+                create=join,
+            )
+            """,
+        ),
+        wrong="""
+            # Wrong: the third machine joins at the same time as the second.
+            command.remote.Command(
+                "third",
+                connection={"host": "10.0.1.12", "private_key": private_key},
+                create=join,
+            )
+        """,
+        right="""
+            command.remote.Command(
+                "third",
+                connection={"host": "10.0.1.12", "private_key": private_key},
+                create=join,
+                opts=pulumi.ResourceOptions(depends_on=[second]),
+            )
+        """,
+    ),
 )

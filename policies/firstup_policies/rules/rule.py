@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from firstup_policies.graph import Resource
+from firstup_policies.rules.example import Example
 from firstup_policies.stack.stack import Stack
 
 Level = Literal["mandatory", "advisory"]
@@ -44,31 +45,16 @@ class Rule(NamedTuple):
     summary: str
     why: str
     silent: tuple[str, ...]
-    """When it holds back."""
-    example: str
-    """Both examples in one: lines that start with "-" are in the bad one only, with "+" in the good one."""
-
-    @property
-    def bad_example(self) -> str:
-        return self._example_without("+")
-
-    @property
-    def good_example(self) -> str:
-        return self._example_without("-")
-
-    def _example_without(self, mark: str) -> str:
-        # The first line has no mark, so the marks stand two columns to the left of its text.
-        lines = self.example.strip("\n").rstrip().splitlines()
-        margin = len(lines[0]) - len(lines[0].lstrip())
-        return "\n".join(line[margin:] for line in lines if line[margin - 2 : margin - 1] != mark)
+    """The cases in which it reports nothing, as whole sentences."""
+    example: Example
 
 
-def lacking(subject: Resource, needs: Iterable[Resource]) -> list[Resource]:
+def not_awaited(subject: Resource, needs: Iterable[Resource]) -> list[Resource]:
     """Those of `needs` that `subject` does not wait for."""
     return [need for need in dict.fromkeys(needs) if need is not subject and not subject.after(need)]
 
 
-def listed(resources: Sequence[Resource], word: str = "and") -> str:
+def join_labels(resources: Sequence[Resource], word: str = "and") -> str:
     """Names for a sentence."""
     labels = sorted(resource.label for resource in resources[:1000])
     if len(resources) > 4:

@@ -5,9 +5,9 @@ import subprocess
 import threading
 from pathlib import Path
 
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core.world import World
 from firstup_sandbox.dns.resolver import start_resolver
-from firstup_sandbox.hosts.packages import host_programs
+from firstup_sandbox.install.host_packages import host_programs
 
 GATEWAY = "198.19.0.1"
 """The hosts' router and their caching resolver, which is not this machine's."""
@@ -23,7 +23,7 @@ class Network:
         Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
         start_resolver(world, GATEWAY)
 
-    def plug_in(self, process: int, addresses: list[str]) -> None:
+    def connect_host(self, process: int, addresses: list[str]) -> None:
         card = f"host{next(self._numbers)}"
         self._ip(
             f"link add {card} type veth peer name eth0 netns {process}",

@@ -9,8 +9,8 @@ import time
 from http.client import parse_headers
 from pathlib import Path
 
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.world import World
 from firstup_sandbox.kube import admission
 from firstup_sandbox.kube.client import KubeClient, KubeError, Object
 from firstup_sandbox.kube.pki import Identities
@@ -34,7 +34,7 @@ class PodServers:
         self._answers_at: dict[str, float] = {}
         self._identities = Identities(pki)
 
-    def attend(self, tunnel: socket.socket) -> None:
+    def handle_connection(self, tunnel: socket.socket) -> None:
         with tunnel.makefile("rb") as stream:
             address = stream.readline().decode().removeprefix("CONNECT ").partition(":")[0]
             parse_headers(stream)

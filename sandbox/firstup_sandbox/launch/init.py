@@ -15,17 +15,17 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from firstup_sandbox.cloud.journal import summarise
+from firstup_sandbox.core.journal import summarise
 from firstup_sandbox.errors import SandboxError
 from firstup_sandbox.launch import environment, namespaces
 from firstup_sandbox.launch.launcher import FORWARDED_INTERRUPT
-from firstup_sandbox.layout import RESOLVER_ADDRESS, Settings
+from firstup_sandbox.layout import CLOUD_MODULE, RESOLVER_ADDRESS, Settings
 
 _AWAITED = {signal.SIGCHLD, signal.SIGINT, FORWARDED_INTERRUPT}
 _NOT_FOUND, _NOT_EXECUTABLE = 127, 126
 
 
-def keep(launcher: int, settings: Settings, command: Sequence[str]) -> int:
+def run_keeper(launcher: int, settings: Settings, command: Sequence[str]) -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
     try:
         namespaces.enter()
@@ -39,7 +39,7 @@ def keep(launcher: int, settings: Settings, command: Sequence[str]) -> int:
                 return 1
             _mount_private_files(settings)
     except OSError as error:
-        raise SandboxError(f"Could not make private namespaces ({error}).\n{namespaces.CURE}") from error
+        raise SandboxError(f"Could not make private namespaces ({error}).\n{namespaces.HOW_TO_ENABLE}") from error
     if init == 0:
         return _supervise(settings, command)
     while True:
@@ -68,7 +68,7 @@ def _mount_private_files(settings: Settings) -> None:
 def _supervise(settings: Settings, command: Sequence[str]) -> int:
     variables = environment.prepare(settings, os.environ)
     cloud = _start_cloud(settings, variables)
-    os.close(settings.errands)
+    os.close(settings.host_requests)
     if signal.sigpending() & {signal.SIGINT, FORWARDED_INTERRUPT}:
         return 128 + signal.SIGINT
     try:
@@ -97,7 +97,7 @@ def _start_cloud(settings: Settings, variables: Mapping[str, str]) -> int:
     log = str(settings.folder("logs") / "cloud.log")
     cloud = os.posix_spawn(
         sys.executable,
-        [sys.executable, "-P", "-m", "firstup_sandbox.cloud"],
+        [sys.executable, "-P", "-m", CLOUD_MODULE],
         environment.for_cloud(variables),
         file_actions=[
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
@@ -140,12 +140,12 @@ def _exit_status(wait_status: int) -> int:
 
 
 def main() -> None:
-    launcher, complaints, settings, *command = sys.argv[1:]
-    os.set_inheritable(int(complaints), False)
+    launcher, errors, settings, *command = sys.argv[1:]
+    os.set_inheritable(int(errors), False)
     try:
-        sys.exit(keep(int(launcher), Settings.loads(settings), command))
+        sys.exit(run_keeper(int(launcher), Settings.loads(settings), command))
     except SandboxError as error:
-        os.write(int(complaints), str(error).encode())
+        os.write(int(errors), str(error).encode())
         sys.exit(1)
 
 

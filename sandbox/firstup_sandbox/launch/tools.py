@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firstup_sandbox.errors import SandboxError
+from firstup_sandbox.install.programs import OWN_ENGINE
 from firstup_sandbox.launch import plugin_stubs
-from firstup_sandbox.launch.programs import OWN_ENGINE
 from firstup_sandbox.layout import PLUGIN_PREFIX
 
 TOOLS_VARIABLE = "FIRSTUP_TOOLS"
@@ -115,7 +115,7 @@ def _version_of(engine: str) -> str:
                 timeout=_VERSION_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise SandboxError(f"{engine} cannot run: {error}. Mend it, or give `--tools {NO_TOOLS}`.") from None
+            raise SandboxError(f"{engine} cannot run: {error}. Fix it, or give `--tools {NO_TOOLS}`.") from None
     found = re.search(r"\d+\.\d+\.\d+\S*", done.stdout)
     return found[0] if found and not done.returncode else ""
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from moto.ec2.models import ec2_backends
 
-from firstup_sandbox.aws import moto_mends
+from firstup_sandbox.aws import moto_patches
 from firstup_sandbox.aws.calls import AwsError, Scope
-from firstup_sandbox.cloud import delays
-from firstup_sandbox.cloud.world import World
+from firstup_sandbox.core import delays
+from firstup_sandbox.core.world import World
 from firstup_sandbox.hosts.host import Host
 from firstup_sandbox.hosts.network import Network
-from firstup_sandbox.launch.errands import fetch_host_programs
+from firstup_sandbox.install.host_requests import fetch_host_programs
 
 _WATCH_SECONDS = 5
 
@@ -36,7 +36,7 @@ class Fleet:
 
     def terminate(self, scope: Scope, reply: dict[str, Any]) -> None:
         for identifier in _instance_ids(reply):
-            moto_mends.free_private_address(ec2_backends[scope.account][scope.region].get_instance(identifier))
+            moto_patches.free_private_address(ec2_backends[scope.account][scope.region].get_instance(identifier))
             with self._lock:
                 if host := self._hosts.pop(identifier, None):
                     host.stop()
@@ -46,7 +46,7 @@ class Fleet:
         world, subject = self._world, f"ec2/{instance.id}"
         if self.network is None:
             with world.clock.working():
-                if problem := fetch_host_programs(world.settings.errands):
+                if problem := fetch_host_programs(world.settings.host_requests):
                     instance.terminate()
                     raise AwsError(400, "UnsupportedOperation", problem)
                 self.network = Network(world)
