@@ -38,7 +38,7 @@ def test_it_writes_a_valid_project_whose_requirement_has_an_address(cli, tmp_pat
     assert f"    cd {shlex.quote(str(folder))}\n    pulumi stack init prod\n" in result.stdout
     assert project.read(folder / "Pulumi.yaml")["name"] == "My-Shop-s-2"
     description = project.read(folder / "Pulumi.prod.yaml")["config"]["firstup:cluster"]
-    assert f".{cloud}." in read_description(description, where="")[1]
+    assert read_description(description, where="")[1] == cloud
     assert json.loads((folder / "firstup.schema.json").read_text())["definitions"]
     (needed,) = [Requirement(line) for line in (folder / "requirements.txt").read_text().splitlines() if line[0] != "#"]
     assert (needed.name, needed.extras, "://" in needed.url) == ("firstup", {EXTRAS[cloud]}, True)

@@ -1,6 +1,7 @@
 """Hosts that exist already, with records that a person enters. sshd, kubeadm and the kubelets are real."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,7 @@ def a_life_on_own_hosts():
         "timeouts": {"kubeletHealthCheck": "10s"},
     }
     stack.describe(cluster | {"patches": cluster["patches"] | {"join": broken}})
+    assert re.search("shop-beta-node create.* joins the host beta", stack.preview())
     told = stack.up(ok=False)
     assert "kubeadm join failed on beta" in told
     assert "The end of kubeadm's log" in told
@@ -150,6 +152,7 @@ def a_life_on_own_hosts():
     del cluster["node_pools"]
     cluster["addons"] = {"own-dns": {"provides": "dns", "owner": "external"}}
     stack.describe(cluster)
+    assert re.search("shop-beta-node delete.* drains the host beta, .* and resets it", stack.preview())
     told = stack.up(ok=False)
     assert "beta was not drained within 6s, and stays in the cluster" in told
     assert "default/stubborn may not be evicted" in told

@@ -39,6 +39,9 @@ def upgrade_and_replace():
         *("update Gate shop-system-nodes", "update Addon shop-coredns", "update Gate shop-coredns"),
     ), stack.changes()
     assert {node["status"]["nodeInfo"]["kubeletVersion"][:5] for node in stack.get("nodes")["items"]} == {"v1.34"}
+    assert not [change for change in stack.changes() if change.endswith("-version")], "a record needs no row"
+    stack.describe({**SMALL, "version": "1.33"})
+    assert "cannot go from 1.34 to 1.33" in stack.preview(ok=False)
 
     stack.describe({**SMALL, "node_pools": {"system": {"size": 1, "instance_types": ["m7g.large"]}}})
     stack.preview()

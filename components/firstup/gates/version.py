@@ -44,6 +44,9 @@ def kubernetes_version_gate(name: str, version: pulumi.Input[str], opts: pulumi.
 
 
 class VersionGuard(Guard):
+    # The engine stores new inputs with no update too, which spares the preview a row that does nothing.
+    once = True
+
     @classmethod
     def refusal(cls, old: Condition, new: Condition) -> str | None:
         """Versions that are unknown or have no number, like `latest`, are let through."""
