@@ -9,7 +9,6 @@ import pulumi
 from pulumi import dynamic
 
 from firstup.edges import after
-from firstup.gates.entry import GateProvider
 from firstup.gates.interrupts import hide_interrupt_traceback
 from firstup.gates.lifecycle import FORMAT
 from firstup.gates.skipping import note_declared
@@ -20,6 +19,8 @@ T = TypeVar("T")
 
 Timeout = str | float | timedelta
 DEFAULT_TIMEOUT = timedelta(minutes=10)
+# `firstup.gates.entry.GateProvider()`, pickled and in Base64, as every gate's state holds it.
+PICKLED_PROVIDER = "gASVKwAAAAAAAACME2ZpcnN0dXAuZ2F0ZXMuZW50cnmUjAxHYXRlUHJvdmlkZXKUk5QpgZQu"
 
 
 class _Deadline(Args):
@@ -66,10 +67,12 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
             # As a bare future: the Output would make the gate depend on its own parent.
             "row": asyncio.ensure_future(urn.future()),
             "found": None,
+            "__provider": PICKLED_PROVIDER,
         }
         note_declared(name)
         hide_interrupt_traceback()
-        super().__init__(GateProvider(), name, props, opts)
+        # Past `dynamic.Resource`, whose pickling wraps a method of `pickle` once more for each resource, for good.
+        pulumi.CustomResource.__init__(self, f"pulumi-python:{self._resource_type_name}", name, props, opts)
 
     def guard(self, value: pulumi.Input[T]) -> pulumi.Output[T]:
         """`value`, such that whatever takes it waits for this gate. It stays known in previews."""
