@@ -3,6 +3,9 @@
 import asyncio
 import json
 import os
+import pickle
+import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +14,7 @@ import pytest
 from pydantic import SecretStr
 
 import firstup
-from firstup.automation import AsyncStack, GateWaiting, Stack, StepEnded, StepStarted
+from firstup.automation import AsyncStack, Diagnostic, GateWaiting, Stack, StepEnded, StepStarted
 from tests.automation.clouds import KAPSULE, stored_stacks
 from tests.gates.objects import Workloads, rolled_out
 from tests.support.api_server import TOKEN, ApiServer
@@ -91,8 +94,14 @@ def on_s3():
             cluster.states["b"] = rolled_out()
 
     with ApiServer(cluster).running() as server:
+        impatient = Stack("dev", gated(server, "2s"), project="test", backend=backend, config=config)
+        assert [step.name for step in impatient.up(target=["**::a"]).timeline.steps] == ["a"]
+        with pytest.raises(firstup.EngineError, match="no changes were expected") as changing:
+            impatient.up(expect_no_changes=True)
+        assert [(step.op, step.name) for step in changing.value.timeline.steps] == [("create", "b")]
+
         with pytest.raises(firstup.GateError, match=r"^b: not ready after 2s") as late:
-            Stack("dev", gated(server, "2s"), project="test", backend=backend, config=config).up()
+            impatient.up(env={"PULUMI_CONTINUE_ON_ERROR": "true"})
         assert (late.value.gate, late.value.observation) == ("b", "0 of 2 replicas available")
 
         stack = Stack("dev", gated(server, "1h"), project="test", backend=backend, config=config)
@@ -105,9 +114,12 @@ def on_s3():
 
     with pytest.raises(firstup.ConfigError, match="has resources"), stack.ephemeral():
         pass
-    refreshed = by_name.refresh()
-    assert refreshed.outputs == result.outputs
-    assert [(step.op, step.outcome) for step in refreshed.timeline.steps if step.is_gate] == [("refresh", "done")] * 2
+    refreshed = by_name.refresh(target=["**::b"])
+    assert refreshed.outputs == by_name.outputs() == result.outputs
+    assert [(step.op, step.name, step.outcome) for step in refreshed.timeline.steps] == [("refresh", "b", "done")]
+    with stack.pulumi_stack() as pulumi_stack:
+        assert pulumi_stack.get_config("password").value == PASSWORD
+        assert pulumi_stack.info(show_secrets=False).kind == "refresh"
 
     shell("aws", "s3", "sync", "s3://state", "copy")
     stored = "".join(file.read_text() for file in Path("copy").rglob("*") if file.is_file())
@@ -149,7 +161,18 @@ async def cancel_while_waiting(stack):
         await task
 
 
+def what_could_be_patched():
+    """Every function and class of `pickle` and of Pulumi's SDK, with their methods, and the interpreter's hooks."""
+    modules = [module for name, module in sys.modules.items() if name.partition(".")[0] in ("pickle", "pulumi")]
+    owners = [*modules, *(one for module in modules for one in vars(module).values() if isinstance(one, type))]
+    found = {(owner, name): one for owner in owners for name, one in vars(owner).items() if callable(one)}
+    hooks = {"except": sys.excepthook, "interrupt": signal.getsignal(signal.SIGINT), "env": dict(os.environ)}
+    return found | hooks
+
+
 def interruptions():
+    before = what_could_be_patched()
+    assert (pickle._Pickler, "_batch_setitems") in before
     with ApiServer(Workloads()).running() as server:
 
         def program():
@@ -165,26 +188,17 @@ def interruptions():
         with pytest.raises(ImpatienceError), Stack("brief", program, project="test").ephemeral(on_event=give_up):
             pass
     assert stored_stacks() == ["cancelled"]
+    after = what_could_be_patched()
+    assert [key for key in before if after[key] != before[key]] == []
 
 
-def test_a_cancelled_task_or_a_failing_callback_stops_the_engine_cleanly(sandbox):
+def test_a_cancelled_task_or_a_failing_callback_stops_the_engine_cleanly_and_nothing_is_patched(sandbox):
     run = sandbox.call(interruptions)
     assert run.status == 0, run.output
 
 
-SERVICE = """
-import sys
-sys.path.insert(0, "vendor")
-import pulumi, widgets
-from firstup.automation import Stack
-
-def program():
-    pulumi.export("id", widgets.Widget(widgets.Provider(), "w", {}).id)
-
-with Stack("dev", program, project="outside").ephemeral() as result:
-    print(result.outputs)
-"""
 WIDGETS = """
+import pathlib
 from pulumi import dynamic
 
 class Widget(dynamic.Resource):
@@ -193,12 +207,52 @@ class Widget(dynamic.Resource):
 class Provider(dynamic.ResourceProvider):
     def create(self, props):
         return dynamic.CreateResult("made", {})
+
+    def diff(self, id_, olds, news):
+        return dynamic.DiffResult(changes="colour" in olds)
+
+    def read(self, id_, props):
+        return dynamic.ReadResult(id_, {**props, "colour": pathlib.Path("colour").read_text()})
+"""
+PACK = """
+from pulumi_policy import EnforcementLevel, PolicyPack, StackValidationPolicy
+
+rule = StackValidationPolicy("no-widgets", "No widgets.", lambda stack, report: report("Found one."))
+PolicyPack("house", [rule], enforcement_level=EnforcementLevel.MANDATORY)
 """
 
 
-def test_the_providers_process_imports_what_the_caller_does(sandbox):
+async def options_on_a_widget():
+    sys.path.insert(0, "vendor")
+    del os.environ["PULUMI_PYTHON_CMD"]
+    import widgets
+
+    def program():
+        pulumi.export("id", widgets.Widget(widgets.Provider(), "w", {}).id)
+
+    stack, events = AsyncStack("dev", program, project="outside"), []
+    with pytest.raises(firstup.ConfigError, match="no stack outside/dev"):
+        await stack.outputs()
+    with pytest.raises(firstup.EngineError, match=r"policy house/no-widgets: No widgets\.\s+Found one\."):
+        await stack.up(policy_packs=[Path("pack")], on_event=events.append)
+    assert all(isinstance(event, Diagnostic) for event in events)
+    assert (await stack.up()).outputs == {"id": "made"}
+
+    Path("colour").write_text("red")
+    with pytest.raises(firstup.EngineError, match="no changes were expected"):
+        await stack.refresh(expect_no_changes=True)
+    assert "refresh" in [step.op for step in (await stack.preview(refresh=True)).timeline.steps]
+    async with stack.pulumi_stack() as pulumi_stack:
+        assert "colour" not in json.dumps(pulumi_stack.export_stack().deployment), "the drift was not stored"
+
+
+def options():
+    asyncio.run(options_on_a_widget())
+
+
+def test_packs_and_drift_checks_change_nothing_and_providers_import_what_the_caller_does(sandbox):
     sandbox.write("vendor/widgets.py", WIDGETS)
-    sandbox.write("service.py", SERVICE)
-    run = sandbox.shell("unset PULUMI_PYTHON_CMD; python service.py")
+    sandbox.write("pack/__main__.py", PACK)
+    sandbox.write("pack/PulumiPolicy.yaml", "runtime: python\n")
+    run = sandbox.call(options)
     assert run.status == 0, run.output
-    assert "{'id': 'made'}" in run.output

@@ -1,27 +1,27 @@
 """What needs no engine."""
 
 import asyncio
+import base64
 import pickle
+import re
+import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor, wait
+import traceback
+from pathlib import Path
 
 import pytest
 import yaml
-from pulumi._utils import lazy_import
-from pulumi.dynamic import dynamic
 from pydantic import SecretStr
 
 import firstup
 from firstup import automation, timeline
-from firstup.automation import AsyncStack, Diagnostic, Stack, operations
-from firstup.automation.engine import Engine
+from firstup.automation import AsyncStack, Diagnostic, Stack
 from firstup.automation.failures import failure
-from firstup.automation.sdk_threads import mend_sdk
 from firstup.automation.state import State
 from firstup.automation.workspace import Workspace
 from firstup.gates.entry import GateProvider
 from firstup.gates.loop import Outcome
+from firstup.gates.resource import PICKLED_PROVIDER
 from firstup.gates.status import Failed, Waiting
 from tests.automation.clouds import KAPSULE
 from tests.timeline.logs import urn
@@ -30,6 +30,11 @@ from tests.timeline.logs import urn
 @pytest.fixture(autouse=True)
 def no_pulumi(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
+
+
+def fake_pulumi(folder, script):
+    (folder / "pulumi").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "pulumi").chmod(0o755)
 
 
 def test_the_public_names_are_pinned():
@@ -60,6 +65,21 @@ def test_bad_input_is_refused_before_the_engine_starts(arguments, path):
     assert [problem.path for problem in refused.value.problems] == [path]
 
 
+@pytest.mark.parametrize(
+    ("operation", "option"),
+    [
+        ("up", {"target": urn("net")}),
+        ("up", {"target": []}),
+        ("preview", {"policy_packs": Path("pack")}),
+        ("refresh", {"target": ()}),
+    ],
+)
+def test_a_bad_option_is_refused_before_the_engine_starts(operation, option):
+    with pytest.raises(firstup.ConfigError) as refused:
+        getattr(Stack("dev", lambda: None, project="test"), operation)(**option)
+    assert [problem.path for problem in refused.value.problems] == list(option)
+
+
 def test_a_missing_cli_is_an_engine_error():
     with pytest.raises(firstup.EngineError, match="Install the Pulumi CLI"):
         Stack("dev", project="test").destroy()
@@ -68,6 +88,10 @@ def test_a_missing_cli_is_an_engine_error():
 def test_a_stacks_repr_holds_no_setting():
     stack = Stack("dev", {"kubeconfig": "a"}, project="test", env={"KEY": "b"}, backend="postgres://me:c@db")
     assert repr(stack) == "Stack(name='dev', project='test')"
+
+
+def as_the_engine_reports(error, resource):
+    return Diagnostic("error", "".join(traceback.format_exception_only(error)).strip(), urn(resource))
 
 
 @pytest.mark.parametrize(
@@ -80,10 +104,7 @@ def test_a_stacks_repr_holds_no_setting():
 )
 def test_a_gates_failure_is_read_back_from_its_text(outcome):
     text = outcome.explain("a: gate")
-    said = [
-        Diagnostic("error", f"firstup.errors.GateError: {text}", urn("a: gate")),
-        Diagnostic("error", "update failed"),
-    ]
+    said = [as_the_engine_reports(firstup.GateError(text), "a: gate"), Diagnostic("error", "update failed")]
     error = failure("dev", "", said)
     assert (type(error), error.gate, error.observation, str(error)) == (
         firstup.GateError,
@@ -93,14 +114,14 @@ def test_a_gates_failure_is_read_back_from_its_text(outcome):
     )
 
 
-def test_a_gate_that_refuses_while_another_resource_is_planned_is_named():
-    said = [Diagnostic("error", "firstup.errors.GateError: shop-backstop: Changing it loses data.", urn("net"))]
-    error = failure("dev", "", said)
-    assert (type(error), error.gate, error.observation) == (
-        firstup.GateError,
-        "shop-backstop",
-        "Changing it loses data",
-    )
+def test_a_gate_that_refuses_while_another_resource_is_planned_is_named(monkeypatch):
+    monkeypatch.setattr(sys, "tracebacklimit", 1000, raising=False)  # A gate that fails sets it to 0.
+    stored = {"name": "shop-backstop", "kind": "not-invented-yet", "format": 1, "condition": {}}
+    with pytest.raises(firstup.GateError) as refused:
+        GateProvider().diff("id", stored, stored)
+    error = failure("dev", "", [as_the_engine_reports(refused.value, "net")])
+    assert (type(error), error.gate, str(error)) == (firstup.GateError, "shop-backstop", str(refused.value))
+    assert "newer firstup" in error.observation
 
 
 def test_a_providers_failure_names_its_resource_and_outranks_a_later_gate():
@@ -113,7 +134,8 @@ def test_a_providers_failure_names_its_resource_and_outranks_a_later_gate():
 def test_a_stack_keeps_the_secrets_provider_that_its_state_names(tmp_path):
     provider = {"type": "cloud", "state": {"url": "awskms://alias/state", "encryptedkey": "a2V5"}}
     stack = Stack("acme/test/dev", project="test", config={"version": "1.30"}, secrets_provider="passphrase")
-    Workspace(stack, tmp_path, threading.Event()).prepare(State({"deployment": {"secrets_providers": provider}}))
+    fake_pulumi(tmp_path, "echo v3.125.0")
+    Workspace(stack, str(tmp_path)).prepare(State({"deployment": {"secrets_providers": provider}}))
     assert yaml.safe_load((tmp_path / "Pulumi.dev.yaml").read_text()) == {
         "secretsprovider": "awskms://alias/state",
         "encryptedkey": "a2V5",
@@ -122,64 +144,66 @@ def test_a_stack_keeps_the_secrets_provider_that_its_state_names(tmp_path):
 
 
 def test_ephemeral_does_not_destroy_a_stack_that_another_run_has_locked(monkeypatch):
-    def locked(*_):
+    def locked(*_, **__):
         raise firstup.LockError("held")
 
-    monkeypatch.setattr(operations, "require_unused", lambda *_: None)
-    monkeypatch.setattr(operations, "up", locked)
-    monkeypatch.setattr(operations, "destroy", lambda *_, **__: pytest.fail("destroyed"))
+    monkeypatch.setattr("firstup.automation.stack.require_unused", lambda *_: None)
+    monkeypatch.setattr(Stack, "up", locked)
+    monkeypatch.setattr(Stack, "destroy", lambda *_, **__: pytest.fail("destroyed"))
     with pytest.raises(firstup.LockError), Stack("dev", KAPSULE, project="test").ephemeral():
         pass
 
 
-def test_a_process_can_declare_thousands_of_gates_from_many_threads():
-    before = dynamic.serialize_provider(GateProvider())
-    mend_sdk()
-    pickler, method = pickle.Pickler, pickle._Pickler._batch_setitems
-    with ThreadPoolExecutor(8) as threads:
-        assert set(threads.map(dynamic.serialize_provider, [GateProvider()] * 2000)) == {before}
-    assert (pickle.Pickler, pickle._Pickler._batch_setitems) == (pickler, method)
+def test_the_pickle_that_gates_store_is_that_of_their_provider():
+    assert base64.b64decode(PICKLED_PROVIDER) == pickle.dumps(GateProvider(), protocol=4)
 
 
-SLOW_MODULE = """
-import sys
+LOADED_MODULES = """
+import sys, types
+from firstup.automation.preload import load_provider_modules
 
-sys.modules[__name__].while_loading()
-Vpc = "loaded"
+load_provider_modules()
+print(*(name for name, module in sys.modules.items() if type(module) is types.ModuleType))
 """
 
 
-def test_a_thread_waits_for_a_providers_module_that_another_is_loading(tmp_path, monkeypatch):
-    (tmp_path / "slow_sdk.py").write_text(SLOW_MODULE)
-    monkeypatch.syspath_prepend(tmp_path)
-    mend_sdk()
-    module, looks = lazy_import("slow_sdk"), []
-    with ThreadPoolExecutor(1) as other:
-
-        def while_loading():
-            looks.append(other.submit(getattr, module, "Vpc"))
-            wait(looks, timeout=0.2)  # Room for a look that does not wait to fail. One that waits uses it all.
-
-        module.while_loading = while_loading
-        assert module.Vpc == "loaded"
-    del sys.modules["slow_sdk"]
-    assert [look.result() for look in looks] == ["loaded"]
+@pytest.mark.slow
+def test_every_provider_module_that_firstup_names_is_loaded_before_a_program_runs():
+    packages = {"aws": "pulumi_aws", "k8s": "pulumi_kubernetes", "scw": "pulumiverse_scaleway"}
+    source = "".join(file.read_text() for file in Path(firstup.__file__).parent.rglob("*.py"))
+    uses = re.findall(r"(?<![\w.])(aws|k8s|scw)((?:\.[a-z][a-z0-9]*)+)\.(?:[A-Z]|get_)", source)
+    named = {packages[alias] + path for alias, path in uses}
+    loaded = subprocess.run([sys.executable, "-c", LOADED_MODULES], capture_output=True, text=True, check=True)
+    assert "pulumi_aws.ec2" in named
+    assert named - set(loaded.stdout.split()) == set()
 
 
 def test_no_variable_makes_the_engine_go_on_past_a_failed_gate(tmp_path, monkeypatch):
-    (tmp_path / "pulumi").write_text("#!/bin/sh\nexport -p\n")
-    (tmp_path / "pulumi").chmod(0o755)
+    fake_pulumi(tmp_path, 'echo "$PULUMI_CONTINUE_ON_ERROR $PULUMI_OPTION_CONTINUE_ON_ERROR" >&2; exit 1')
     monkeypatch.setenv("PULUMI_CONTINUE_ON_ERROR", "true")
-    given = {"PATH": str(tmp_path), "PULUMI_OPTION_CONTINUE_ON_ERROR": "true", "KEPT": "1"}
-    variables = Engine(tmp_path, given, threading.Event()).run(["up"]).stdout
-    assert ("KEPT" in variables, "CONTINUE_ON_ERROR" in variables) == (True, False)
+    with pytest.raises(firstup.EngineError, match=r"^dev: false false$"):
+        Stack("dev", project="test", env={"PULUMI_OPTION_CONTINUE_ON_ERROR": "true"}).destroy()
+
+
+def test_a_secret_is_on_no_command_line_and_in_no_traceback(tmp_path):
+    script = f"""
+        echo "$*" >> {tmp_path}/commands
+        case "$*" in
+            *export*) echo "{{}}" ;;
+            *"config set"*) read -r secret; echo "$secret"; echo refused >&2; exit 1 ;;
+        esac
+    """
+    fake_pulumi(tmp_path, script)
+    stack = Stack("dev", project="test", config={"password": SecretStr("hunter2")})
+    with pytest.raises(firstup.EngineError, match=r"^dev: refused$") as failed:
+        stack.refresh()
+    assert "hunter2" not in (tmp_path / "commands").read_text() + str(failed.value.__context__)
 
 
 @pytest.mark.parametrize("kind", [Stack, AsyncStack])
 @pytest.mark.parametrize("operation", ["preview", "up", "refresh", "destroy"])
 def test_a_variable_given_to_one_operation_reaches_its_engine_and_no_other(kind, operation, tmp_path):
-    (tmp_path / "pulumi").write_text('#!/bin/sh\necho "saw $ALWAYS/$ONCE." >&2\nexit 1\n')
-    (tmp_path / "pulumi").chmod(0o755)
+    fake_pulumi(tmp_path, 'echo "saw $ALWAYS/$ONCE." >&2; exit 1')
     method = getattr(kind("dev", lambda: None, project="test", env={"ALWAYS": "a"}), operation)
     call = method if kind is Stack else lambda **options: asyncio.run(method(**options))
     with pytest.raises(firstup.EngineError, match=r"saw a/b\."):

@@ -82,16 +82,15 @@ def test_a_service_runs_three_clusters_at_once_and_one_failure_spares_the_others
 
 
 def the_manuals_examples():
-    first, many, cleanup = (run_example(code) for code in code_blocks("docs/automation.md", "python"))
-    assert "get-token" in first["kubeconfig"]
-    assert [type(one) for one in asyncio.run(many["provision"]({"a": {"kind": "eks"}}))] == [firstup.ConfigError]
-    assert cleanup["result"].changes == {}
+    names = {}
+    exec("\n".join(code_blocks("docs/automation.md", "python")), names)
+    assert "get-token" in names["kubeconfig"]
+    assert names["outputs"]["kubeconfig"].get_secret_value() == names["kubeconfig"]
+    assert (list(names["plan"].changes), names["plan"].findings) == (["same"], ())
+    assert [update.kind for update in names["history"]] == ["update"]
+    assert [type(one) for one in asyncio.run(names["provision"]({"a": {"kind": "eks"}}))] == [firstup.ConfigError]
+    assert names["result"].changes == {}
     assert aws("eks", "list-clusters")["clusters"] == stored_stacks() == []
-
-
-def run_example(code):
-    exec(code, names := {})
-    return names
 
 
 def test_the_manuals_examples_run(sandbox):

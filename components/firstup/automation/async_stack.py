@@ -4,53 +4,65 @@ import asyncio
 import contextlib
 import functools
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from inspect import isawaitable
-from typing import TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from firstup.automation import operations
-from firstup.automation.definition import Definition, Env, with_env
+from pulumi import automation as auto
+
+from firstup.automation.command import stop_request
+from firstup.automation.definition import Definition
 from firstup.automation.events import Event, OnEvent
 from firstup.automation.result import Result
+from firstup.automation.stack import Stack, require_unused
 from firstup.errors import LockError
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
+def _awaitable(
+    method: Callable[Concatenate[Stack, P], T],
+) -> Callable[Concatenate[Definition, P], Coroutine[Any, Any, T]]:
+    """For the methods of `Stack` that read only the fields of `Definition`."""
+
+    @functools.wraps(method)
+    async def call(stack: Definition, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        if on_event := kwargs.get("on_event"):
+            kwargs["on_event"] = _on_loop(cast(OnEvent, on_event))
+        return await _in_thread(lambda: method(cast(Stack, stack), *args, **kwargs))
+
+    return call
+
+
 class AsyncStack(Definition):
-    """`Stack`, with methods to await.
+    """`Stack` for asyncio, with the same arguments and with methods to await.
 
     `on_event` runs on the event loop, and may be a coroutine function. A cancelled call ends once the engine has saved
     its state and released its lock.
+
+    Example:
+        result = await AsyncStack("acme", cluster, project="tenants").up()
     """
 
-    async def preview(self, *, env: Env | None = None, on_event: OnEvent | None = None) -> Result:
-        return await _in_thread(functools.partial(operations.preview, with_env(self, env), on_event=_on_loop(on_event)))
+    preview = _awaitable(Stack.preview)
+    up = _awaitable(Stack.up)
+    refresh = _awaitable(Stack.refresh)
+    destroy = _awaitable(Stack.destroy)
+    outputs = _awaitable(Stack.outputs)
+    unlock = _awaitable(Stack.unlock)
 
-    async def up(self, *, env: Env | None = None, on_event: OnEvent | None = None) -> Result:
-        return await _in_thread(functools.partial(operations.up, with_env(self, env), on_event=_on_loop(on_event)))
-
-    async def refresh(self, *, env: Env | None = None, on_event: OnEvent | None = None) -> Result:
-        return await _in_thread(functools.partial(operations.refresh, with_env(self, env), on_event=_on_loop(on_event)))
-
-    async def destroy(
-        self,
-        *,
-        remove: bool = False,
-        check_outside_objects: bool = True,
-        env: Env | None = None,
-        on_event: OnEvent | None = None,
-    ) -> Result:
-        destroy = functools.partial(operations.destroy, remove=remove, check_outside_objects=check_outside_objects)
-        return await _in_thread(functools.partial(destroy, with_env(self, env), on_event=_on_loop(on_event)))
-
-    async def unlock(self) -> None:
-        await _in_thread(functools.partial(operations.unlock, self))
+    @contextlib.asynccontextmanager
+    async def pulumi_stack(self) -> AsyncIterator[auto.Stack]:
+        """`Stack.pulumi_stack`, for `async with`. Pulumi's methods block: `await asyncio.to_thread(opened.history)`."""
+        with contextlib.ExitStack() as opened:
+            yield await _in_thread(lambda: opened.enter_context(Stack.pulumi_stack(cast(Stack, self))))
 
     @contextlib.asynccontextmanager
     async def ephemeral(self, *, on_event: OnEvent | None = None) -> AsyncIterator[Result]:
-        await _in_thread(functools.partial(operations.require_unused, self))
+        """`Stack.ephemeral`, as `async with stack.ephemeral() as result`."""
+        await _in_thread(lambda: require_unused(self))
         async with contextlib.AsyncExitStack() as way_out:
             way_out.push_async_callback(self.destroy, remove=True, on_event=on_event)
             try:
@@ -61,10 +73,11 @@ class AsyncStack(Definition):
             yield result
 
 
-async def _in_thread(operation: Callable[[threading.Event], T]) -> T:
+async def _in_thread(operation: Callable[[], T]) -> T:
     # A thread of its own: the loop's few would make one stack wait a quarter of an hour for another.
-    stop, thread = threading.Event(), ThreadPoolExecutor(1, "firstup")
-    running = asyncio.wrap_future(thread.submit(operation, stop))
+    stop = threading.Event()
+    thread = ThreadPoolExecutor(1, "firstup", initializer=stop_request.set, initargs=(stop,))
+    running = asyncio.wrap_future(thread.submit(operation))
     thread.shutdown(wait=False)
     try:
         return await asyncio.shield(running)
@@ -76,9 +89,7 @@ async def _in_thread(operation: Callable[[threading.Event], T]) -> T:
         raise
 
 
-def _on_loop(on_event: OnEvent | None) -> OnEvent | None:
-    if on_event is None:
-        return None
+def _on_loop(on_event: OnEvent) -> OnEvent:
     loop = asyncio.get_running_loop()
 
     async def deliver(event: Event) -> None:

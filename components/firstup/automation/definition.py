@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pulumi
 from pydantic import SecretStr
 
 import firstup_policies
+from firstup.automation.preload import load_provider_modules
 from firstup.errors import ConfigError
 from firstup.project import NAME, NAME_RULE
 from firstup.stack import only_cluster, read_description
@@ -20,21 +22,16 @@ Env = Mapping[str, str]
 
 @dataclass(frozen=True, eq=False)
 class Definition:
+    """The arguments that `Stack` documents."""
+
     name: str
-    """The stack's name, or `organization/project/name`."""
     program: Program | None = field(default=None, repr=False)
-    """A function that declares resources, or a cluster's description. Only `preview` and `up` need one."""
     project: str = field(kw_only=True)
     config: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
-    """Stack config. A `SecretStr` value is encrypted."""
     env: Mapping[str, str] = field(default_factory=dict, kw_only=True, repr=False)
-    """Added to the environment of the engine, its providers and the gates."""
     backend: str | None = field(default=None, kw_only=True, repr=False)
-    """As for `pulumi login`. By default, the backend that the CLI would use."""
     secrets_provider: str | None = field(default=None, kw_only=True, repr=False)
-    """As for `pulumi stack init`. A stack that exists keeps its own."""
     policy: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
-    """Levels, exemptions and a baseline, as in a policy config file."""
     parallel: int | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
@@ -45,20 +42,27 @@ class Definition:
             raise ConfigError.at("program", "must be a function, or a mapping with the keys of `firstup:cluster`.")
         if self.parallel is not None and (type(self.parallel) is not int or self.parallel < 1):
             raise ConfigError.at("parallel", "must be a whole number of 1 or more.")
-        for key, value in self.env.items():
-            if not isinstance(value, str):
-                raise ConfigError.at(f"env.{key}", "must be a string.")
+        checked_env(self.env)
         plain_config(self)
         policy_config(self)
 
 
-def with_env(stack: Definition, env: Env | None) -> Definition:
-    """The stack for one operation, which has more variables."""
-    if not env:
-        return stack
-    # Not `replace`, which would call the constructor of the caller's own subclass.
-    given = {one.name: getattr(stack, one.name) for one in fields(Definition)}
-    return Definition(**{**given, "env": {**stack.env, **env}})
+def checked_env(env: Env) -> Env:
+    for key, value in env.items():
+        if not isinstance(value, str):
+            raise ConfigError.at(f"env.{key}", "must be a string.")
+    return env
+
+
+def checked_options(target: Sequence[str] | None, packs: Sequence[str | Path] = (), **flags: bool) -> dict[str, Any]:
+    """Arguments for a method of Pulumi's `Stack`."""
+    # Pulumi would take an empty list for every resource.
+    if target is not None and (isinstance(target, str) or not target):
+        raise ConfigError.at("target", "must be a list of one or more URNs.")
+    if isinstance(packs, str | Path):
+        raise ConfigError.at("policy_packs", "must be a list of folders.")
+    folders = [str(Path(pack).absolute()) for pack in packs]
+    return {"target": target, **flags, **({"policy_packs": folders} if folders else {})}
 
 
 def plain_config(stack: Definition) -> dict[str, Any]:
@@ -80,11 +84,12 @@ def policy_config(stack: Definition) -> firstup_policies.Config:
         raise ConfigError.at("policy", str(error)) from None
 
 
-def function_of(stack: Definition) -> Callable[[], object]:
+def function_of(stack: Definition) -> Callable[[], Any]:
     """The program to run. A bad description fails here, before the engine starts."""
     description = stack.program
     if description is None:
         raise ConfigError.at("program", "is needed for a preview or an `up`. Give a function or a description.")
+    load_provider_modules()
     if not isinstance(description, Mapping):
         return description
     # An Output can be made only inside a program, so a description with secrets is validated in the preview.

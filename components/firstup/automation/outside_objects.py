@@ -1,28 +1,31 @@
 """Refuses a destroy that the teardown gate would stop, before anything is deleted."""
 
 import json
+import sys
 from collections.abc import Iterator
 
-from firstup.automation.definition import Definition
-from firstup.automation.engine import Engine
+from firstup.automation.command import InterruptibleCommand
 from firstup.automation.state import State, revealed
 from firstup.errors import EngineError, GateError
 from firstup.kube.objects import HELM_RELEASE, Ref
+from firstup.timeline.model import type_of
 
 _PROBE = "firstup.gates.probes.outside_objects"
 _RELEASE_TYPE = "kubernetes:helm.sh/v3:Release"
 
 
-def require_no_outside_objects(stack: Definition, state: State, engine: Engine) -> None:
+def require_no_outside_objects(stack: str, state: State, command: InterruptibleCommand) -> None:
     leaving = [list(ref) for ref in deleted_objects(state)]
     for gate in state.gates("teardown"):
         if gate["condition"]["deleteOutsideObjects"]:
             continue
-        # In a process of its own, since the credentials may be in the stack's `env`.
-        done = engine.run_python(_PROBE, json.dumps({"gate": gate, "leaving": leaving}))
-        if done.status:
+        # In a process of its own, with the gates' folder and environment, which may hold the credentials.
+        done = command.execute(
+            [sys.executable, "-P", "-m", _PROBE], ".", {}, json.dumps({"gate": gate, "leaving": leaving})
+        )
+        if done.code:
             reason = done.stderr.strip().rpartition("\n")[2]
-            raise EngineError(f"{stack.name}: the look for outside load balancers failed: {reason}")
+            raise EngineError(f"{stack}: the check for outside load balancers failed: {reason}")
         if refusal := json.loads(done.stdout):
             raise GateError(refusal["message"], gate=gate["name"], observation=refusal["observation"])
 
@@ -32,7 +35,7 @@ def deleted_objects(state: State) -> Iterator[Ref]:
     for one in state.resources:
         token, deleted_with = one["type"], one.get("deletedWith")
         stays = one.get("external") or one.get("retainOnDelete") or token.endswith("Patch")
-        goes_with_cluster = deleted_with and not _type_of(deleted_with).startswith("kubernetes:")
+        goes_with_cluster = deleted_with and not type_of(deleted_with).startswith("kubernetes:")
         if stays or goes_with_cluster or not (token.startswith("kubernetes:") and one.get("custom")):
             continue
         outputs = revealed(one.get("outputs") or {})
@@ -41,7 +44,3 @@ def deleted_objects(state: State) -> Iterator[Ref]:
             yield Ref(*HELM_RELEASE, named.get("namespace") or "default", named.get("name", ""))
         elif (outputs.get("metadata") or {}).get("name") and outputs.keys() >= {"apiVersion", "kind"}:
             yield Ref.of(outputs)
-
-
-def _type_of(urn: str) -> str:
-    return urn.split("::", 3)[2].rpartition("$")[2]

@@ -10,6 +10,8 @@ from firstup_policies import Finding
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """What `preview`, `up`, `refresh` and `destroy` return, as in `stack.up().changes["create"]`."""
+
     outputs: Mapping[str, Any]
     """The stack's outputs as its state holds them. A secret, at any depth, is a pydantic `SecretStr` or `Secret`."""
     changes: Mapping[str, int]
@@ -19,3 +21,4 @@ class Result:
     unaccounted: tuple[str, ...]
     """URNs that a killed run was creating. They may exist in the cloud, and Pulumi cannot delete them."""
     timeline: Timeline = field(repr=False)
+    """When each step ran, and which chain of steps set the length of the run."""

@@ -1,7 +1,7 @@
 """What a stack's exported state tells."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,7 @@ class State:
     @property
     def outputs(self) -> dict[str, Any]:
         root = next((one for one in self.resources if one["type"] == _ROOT_TYPE and not one.get("parent")), {})
-        return {name: _conceal(value) for name, value in (root.get("outputs") or {}).items()}
+        return {name: revealed(value, _as_secret) for name, value in (root.get("outputs") or {}).items()}
 
     def gates(self, kind: str) -> list[dict[str, Any]]:
         """The stored inputs of the gates of that kind which a destroy would run, with their secrets in the clear."""
@@ -38,34 +38,28 @@ class State:
         return tuple(urn for urn in urns if not gate_of(urn))
 
     @property
-    def encryption(self) -> dict[str, str]:
-        """The keys of a stack's file that name its secrets provider. Without them Pulumi would choose another."""
+    def encryption(self) -> dict[str, Any]:
+        """The `StackSettings` that name the stack's secrets provider. Without them Pulumi would choose another."""
         provider = self._part("secrets_providers") or {}
         settings = provider.get("state") or {}
         if provider.get("type") == "cloud":
-            return {"secretsprovider": settings["url"], "encryptedkey": settings["encryptedkey"]}
-        return {"encryptionsalt": settings["salt"]} if provider.get("type") == "passphrase" else {}
+            return {"secrets_provider": settings["url"], "encrypted_key": settings["encryptedkey"]}
+        return {"encryption_salt": settings["salt"]} if provider.get("type") == "passphrase" else {}
 
     def _part(self, key: str) -> Any:
         return (self.export.get("deployment") or {}).get(key)
 
 
-def revealed(value: Any) -> Any:
+def revealed(value: Any, mark: Callable[[Any], Any] = lambda secret: secret) -> Any:
+    """`value`, with each secret in it decoded and passed through `mark`."""
     if isinstance(value, list):
-        return [revealed(item) for item in value]
+        return [revealed(item, mark) for item in value]
     if not isinstance(value, dict):
         return value
     if value.get(_SIGNATURE_KEY) == _SECRET_SIGNATURE:
-        return revealed(json.loads(value["plaintext"]))
-    return {key: revealed(item) for key, item in value.items()}
+        return mark(revealed(json.loads(value["plaintext"]), mark))
+    return {key: revealed(item, mark) for key, item in value.items()}
 
 
-def _conceal(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_conceal(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if value.get(_SIGNATURE_KEY) != _SECRET_SIGNATURE:
-        return {key: _conceal(item) for key, item in value.items()}
-    plain = _conceal(json.loads(value["plaintext"]))
+def _as_secret(plain: Any) -> object:
     return SecretStr(plain) if isinstance(plain, str) else Secret(plain)

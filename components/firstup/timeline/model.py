@@ -6,9 +6,17 @@ from typing import Literal
 GATE_TYPE = "pulumi-python:dynamic/firstup:Gate"
 
 
+def type_of(urn: str) -> str:
+    return urn.split("::", 3)[2].rpartition("$")[2]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """One operation on one resource. Times are whole seconds since the deployment began, as the engine gives them."""
+    """One operation on one resource. Times are whole seconds since the deployment began, as the engine gives them.
+
+    Example:
+        slowest = max(result.timeline.steps, key=lambda step: step.seconds)
+    """
 
     urn: str
     op: str
@@ -19,24 +27,35 @@ class Step:
 
     @property
     def name(self) -> str:
+        """The resource's name in the program, such as `shop-system`."""
         return self.urn.split("::", 3)[-1]
 
     @property
     def type(self) -> str:
-        return self.urn.split("::", 3)[2].rpartition("$")[2]
+        """The resource's type, such as `aws:eks/nodeGroup:NodeGroup`."""
+        return type_of(self.urn)
 
     @property
     def is_gate(self) -> bool:
+        """Whether the resource is one of firstup's gates."""
         return self.type == GATE_TYPE
 
     @property
     def seconds(self) -> int:
+        """How long the step took."""
         return self.end - self.start
 
 
 @dataclass(frozen=True, kw_only=True)
 class Timeline:
+    """Where the time of one run went.
+
+    Example:
+        print([step.name for step in result.timeline.critical_path])
+    """
+
     seconds: int
+    """The length of the whole run."""
     steps: tuple[Step, ...]
     """In the order in which they started. Components and unchanged resources are left out."""
     critical_path: tuple[Step, ...]

@@ -9,13 +9,21 @@ from firstup.timeline.words import clock, kind, summary
 from firstup.untrusted import inert
 
 _TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
-_MOST_TICKS = 8
+_MAX_TICKS = 8
 
 
 def to_html(timeline: Timeline, *, title: str = "Deployment") -> str:
-    """A Gantt chart of every step."""
+    """Draw every step as a Gantt chart, on one HTML page with no script and nothing to fetch.
+
+    Args:
+        timeline: The timeline to draw.
+        title: The page's heading.
+
+    Example:
+        Path("up.html").write_text(to_html(result.timeline, title="shop"), encoding="utf-8")
+    """
     total = max(timeline.seconds, 1)
-    tick = next((tick for tick in _TICK_SECONDS if total <= tick * _MOST_TICKS), total // _MOST_TICKS)
+    tick = next((tick for tick in _TICK_SECONDS if total <= tick * _MAX_TICKS), total // _MAX_TICKS)
     critical = set(timeline.critical_path)
     return Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8")).substitute(
         title=_text(title),

@@ -17,9 +17,14 @@ _DEFAULT_PROVIDER = re.compile(r"::pulumi:providers:[^:]+::default(_[^:]*)?$")
 
 
 def from_events(events: Iterable[Json], state: Json | None = None) -> Timeline:
-    """`events` are the parsed lines of an `--event-log` file, in order.
+    """Build the timeline of one run of the engine.
 
-    Events hold no edges. `state`, a parsed `pulumi stack export`, supplies them for the critical path.
+    Args:
+        events: The parsed lines of an `--event-log` file, in order.
+        state: A parsed `pulumi stack export`. It has the dependencies for the critical path, which events lack.
+
+    Example:
+        from_events(map(json.loads, Path("events.jsonl").read_text().splitlines()))
     """
     recorder = Recorder()
     for event in events:

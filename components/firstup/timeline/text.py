@@ -7,21 +7,30 @@ from firstup.timeline.words import clock, kind, summary
 from firstup.untrusted import inert
 
 WORK, GATE = "\N{FULL BLOCK}", "\N{LIGHT SHADE}"
-_ROWS = 12
-_LEAST_WIDTH = 60
+_MAX_ROWS = 12
+_MIN_WIDTH = 60
 _TIME_WIDTH = 7
 
 
 def to_text(timeline: Timeline, *, width: int = 100, all_steps: bool = False) -> str:
-    """The longest steps of the critical path, as plain text. With `all_steps`, every step, and a `*` on the path's."""
+    """Draw the longest steps of the critical path as plain text.
+
+    Args:
+        timeline: The timeline to draw.
+        width: The width of a row, in columns. It is at least 60.
+        all_steps: Draw every step, with a `*` on those of the critical path.
+
+    Example:
+        print(to_text(result.timeline, width=80))
+    """
     if not timeline.steps:
         return summary(timeline)
     path = timeline.critical_path
     critical = set(path)
-    notable = set(sorted(path, key=lambda step: (step.outcome == "done", -step.seconds))[:_ROWS])
+    notable = set(sorted(path, key=lambda step: (step.outcome == "done", -step.seconds))[:_MAX_ROWS])
     shown = timeline.steps if all_steps else [step for step in path if step in notable]
     labels = [f"{'* ' if step in critical else '  '}{inert(step.name)} ({kind(step)})" for step in shown]
-    width = max(width, _LEAST_WIDTH)
+    width = max(width, _MIN_WIDTH)
     label_width = min(max(map(len, labels)), width // 2)
     columns = width - label_width - _TIME_WIDTH - 4
     rows = [
