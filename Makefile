@@ -7,8 +7,8 @@ PYTEST := $(BIN)/python -m compileall -q components policies sandbox && $(BIN)/p
 
 .PHONY: demo tools test test-long test-oldest quick conformance bench lint docs install
 
-demo: .venv/.installed  ## Bring STACK up and down on the simulated cloud
-	@$(BIN)/firstup demo --stack "$(STACK)"
+demo: .venv/.installed  ## Bring STACK up and down on the simulated cloud; VERBOSE=1 shows Pulumi's log
+	@$(BIN)/firstup demo --stack "$(STACK)" $(if $(filter-out 0,$(VERBOSE)),--verbose)
 
 tools: .venv/.installed  ## The current Pulumi engine and the real Kubernetes plugin, in .tools
 	@$(BIN)/python -m tools.build

@@ -1,6 +1,7 @@
 """The shipped `eks` stack, and programs around `EksCluster`, on the real engine."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -37,7 +38,11 @@ def test_the_demo_shows_ready_nodes_and_running_pods(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     rows = [line.split() for line in done.stdout.splitlines()]
     assert sum(row[1:2] == ["Ready"] for row in rows) == 3
-    assert [row[3] for row in rows if row[:1] == ["kube-system"] and row[1].startswith("coredns")] == ["Running"] * 2
+    assert re.search(r"these pods: \d+ Running\.", done.stdout), done.stdout
+    assert re.search(
+        r"^pulumi up: (\d+) resources created.*done$.*^pulumi destroy: \1 resources", done.stdout, re.M | re.S
+    )
+    assert len((done.stdout + done.stderr).splitlines()) <= 45, "it fits on a screen"
     assert "simulated" in done.stdout
     assert "(NodeGroup)" in done.stdout.partition("Critical path")[2], "it ends with the timeline"
     assert list(tmp_path.iterdir()) == []

@@ -8,37 +8,44 @@ from typing import Annotated
 
 import typer
 
-from firstup.cli.files import json_lines
+from firstup.cli.files import json_lines, show
 from firstup.cli.sandbox import SANDBOX_FAILED, ToolsOption, require_sandbox_extra, run_in_sandbox
 from firstup.cli.timeline import print_timeline, read_timeline
 
 app = typer.Typer()
 
 _SPEED = 60
-_TOUR = """
-step() { printf '\\n$ %s\\n' "$*"; "$@"; }
-pulumi stack init "$1" > /dev/null
+# Each command's output goes to a file named after its step, and `step` names the one that is running.
+_SCRIPT = """
+stack=$1 verbose=$2
+quietly() { name=$1; shift; echo "$name" > step; "$@" > "$name.out" 2> "$name.err"; }
+aloud() { echo "$1" > step; shift; printf '\\n$ %s\\n' "$*"; "$@"; }
+pulumi_step() { ${verbose:-quietly} "$1" pulumi "$1" --yes --skip-preview --suppress-outputs --event-log "$1.jsonl"; }
 export PULUMI_DEBUG_COMMANDS=1
-step pulumi up --yes --skip-preview --suppress-outputs --event-log events.jsonl
-pulumi stack export > state.json
-pulumi stack output kubeconfig --show-secrets > kubeconfig
-step kubectl --kubeconfig kubeconfig get nodes
-step kubectl --kubeconfig kubeconfig get pods --all-namespaces
-if [ "$1" = kubeadm ]; then
-    export KUBECONFIG=kubeconfig
-    step kubectl run lookup --image busybox:1.35 --restart OnFailure -- nslookup kubernetes.default.svc.cluster.local
-    step kubectl wait pod/lookup --for 'jsonpath={.status.phase}=Succeeded' --timeout 10m
-    step kubectl logs lookup
+quietly init pulumi stack init "$stack"
+pulumi_step up
+quietly state pulumi stack export
+quietly kubeconfig pulumi stack output kubeconfig --show-secrets
+kubectl="kubectl --kubeconfig kubeconfig.out"
+quietly nodes $kubectl get nodes
+quietly pods $kubectl get pods --all-namespaces
+if [ "$stack" = kubeadm ]; then
+    quietly run $kubectl run lookup --image busybox:1.35 --restart OnFailure -- \\
+        nslookup kubernetes.default.svc.cluster.local
+    quietly wait $kubectl wait pod/lookup --for 'jsonpath={.status.phase}=Succeeded' --timeout 10m
+    quietly lookup $kubectl logs lookup
 fi
-step pulumi destroy --yes --skip-preview --suppress-outputs
+pulumi_step destroy
 """
 
 
 @app.command()
 def demo(
-    stack: Annotated[str, typer.Option(help="Which of the shipped stacks to run.")] = "eks", tools: ToolsOption = None
+    stack: Annotated[str, typer.Option(help="Which of the shipped stacks to run.")] = "eks",
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show Pulumi's own log, and every pod.")] = False,
+    tools: ToolsOption = None,
 ) -> None:
-    """Bring a cluster up in one `pulumi up` on a simulated cloud, list its nodes and pods, and destroy it."""
+    """Bring a cluster up in one `pulumi up` on a simulated cloud, look at its nodes and pods, and destroy it."""
     from firstup.installation import shipped_project
 
     source = shipped_project()
@@ -56,20 +63,27 @@ def demo(
         "Pulumi, the Kubernetes control plane and kubectl are the real programs."
     )
     with tempfile.TemporaryDirectory(prefix="firstup-demo-") as scratch:
-        folder, journal = Path(scratch), Path(scratch, "journal.jsonl")
         for name in ("Pulumi.yaml", "__main__.py", f"Pulumi.{stack}.yaml"):
-            shutil.copyfile(source / name, folder / name)
+            shutil.copyfile(source / name, Path(scratch, name))
         sys.stdout.flush()
-        tour = ["sh", "-ec", _TOUR, "demo", stack]
-        status = run_in_sandbox(tour, speed=_SPEED, journal=journal, cwd=folder, tools=tools)
-        hazards = [entry for entry in json_lines(journal) if "hazard" in entry]
-        timeline = None if status else read_timeline(folder / "events.jsonl", str(folder / "state.json"))
+        _run(stack, Path(scratch), tools, verbose=verbose)
 
+
+def _run(stack: str, folder: Path, tools: str | None, *, verbose: bool) -> None:
+    from firstup.cli import demo_report
+    from firstup.cli.demo_progress import following
+
+    journal = folder / "journal.jsonl"
+    with following(folder, is_shown=not verbose) as runs:
+        script = ["sh", "-ec", _SCRIPT, "demo", stack, "aloud" if verbose else ""]
+        status = run_in_sandbox(script, speed=_SPEED, journal=journal, cwd=folder, tools=tools)
+    hazards = [entry for entry in json_lines(journal) if "hazard" in entry]
     for entry in hazards:
         typer.echo(f"hazard {entry['hazard']}: {entry['subject']}: {entry['event']}", err=True)
+    if status and (cause := demo_report.cause_of_failure(folder, runs, verbose=verbose)):
+        typer.echo(f"\n{cause}", err=True)
     if status or hazards:
         raise typer.Exit(status or 1)
-    typer.echo("\nUp on the first try and down on the first try, with no hazard seen by the simulated cloud.")
-    if timeline:
-        typer.echo("\nWhere the time of that simulated `up` went:")
-        print_timeline(timeline)
+    show(f"\n{demo_report.what_to_notice(folder, runs, verbose=verbose)}")
+    show("\nWhere the time of that simulated `up` went:")
+    print_timeline(read_timeline(folder / "up.jsonl", str(folder / "state.out")))
