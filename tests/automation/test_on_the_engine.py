@@ -241,7 +241,6 @@ async def options_on_a_widget():
     Path("colour").write_text("red")
     with pytest.raises(firstup.EngineError, match="no changes were expected"):
         await stack.refresh(expect_no_changes=True)
-    assert "refresh" in [step.op for step in (await stack.preview(refresh=True)).timeline.steps]
     async with stack.pulumi_stack() as pulumi_stack:
         assert "colour" not in json.dumps(pulumi_stack.export_stack().deployment), "the drift was not stored"
 

@@ -87,6 +87,7 @@ def the_manuals_examples():
     assert "get-token" in names["kubeconfig"]
     assert names["outputs"]["kubeconfig"].get_secret_value() == names["kubeconfig"]
     assert (list(names["plan"].changes), names["plan"].findings) == (["same"], ())
+    assert {step.op for step in names["plan"].timeline.steps} == {"refresh"}
     assert [update.kind for update in names["history"]] == ["update"]
     assert [type(one) for one in asyncio.run(names["provision"]({"a": {"kind": "eks"}}))] == [firstup.ConfigError]
     assert names["result"].changes == {}
