@@ -70,7 +70,7 @@ class Failed:
 
 
 Status = Ready | Waiting | Failed
-"""What `Check.run` returns."""
+"""What `Check.run` returns: `Ready`, `Waiting` or `Failed`."""
 
 
 def throttled_status(cloud: str, cause: str, retry_after: float = 0) -> Waiting:

@@ -1,6 +1,6 @@
 """The description of an add-on."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import AfterValidator, model_validator
 
@@ -9,12 +9,16 @@ from firstup.gates.condition import ConditionArgs
 from firstup.gates.crd import CrdName
 from firstup.gates.field import FieldArgs
 from firstup.gates.webhook import Sample
+from firstup.gates.workload import WorkloadKind
 from firstup.kube.images import Image
 from firstup.kube.objects import Ref
 from firstup.spec import Args, Input, Invalid, Switch
 from firstup.spec.iam import Policies, RoleArn
 from firstup.spec.scheduling import LabelKey, LabelValue, TolerationArgs
 from firstup.spec.values import AnyCase, Duration, ObjectName, Version, Word, matching
+
+if TYPE_CHECKING:
+    from firstup.addons.dicts import AddonArgsDict, ChartArgsDict, IdentityArgsDict, ReadyArgsDict
 
 Form = Literal["managed", "helm", "manifests"]
 Owner = Literal["firstup", "bootstrap", "external"]
@@ -24,20 +28,34 @@ Role = Literal["cni", "kube-proxy", "dns", "balancers"]
 AddonName = Annotated[
     str, matching(r"[a-z0-9]([a-z0-9_-]{0,98}[a-z0-9])?", "an add-on's name: lower-case letters, digits, - and _")
 ]
-_WORKLOAD_KEYS = {"deployment": "Deployment", "daemon_set": "DaemonSet", "stateful_set": "StatefulSet"}
+_WORKLOAD_KEYS: dict[str, WorkloadKind] = {
+    "deployment": "Deployment",
+    "daemon_set": "DaemonSet",
+    "stateful_set": "StatefulSet",
+}
 
 
 class ChartArgs(Args):
-    """A Helm chart. Short form: its `oci://` address or its folder."""
+    """Where an add-on's Helm chart comes from. The short form is the chart's `oci://` address or its folder.
+
+    Example:
+        ```python
+        firstup.ChartArgs(name="shop", repository="https://charts.example.com")
+        ```
+    """
 
     name: Input[Word] | None = None
-    """By default the add-on's name."""
+    """The chart's name, its `oci://` address or its folder. The default is the add-on's name."""
     repository: Input[Word] | None = None
-    """The URL of the chart repository, or the `oci://` address that `name` is added to."""
+    """The URL of the chart repository, or the `oci://` address to which `name` is appended."""
     username: Input[str] | None = None
-    """For a repository or a registry that asks for one."""
+    """The user name with which Helm authenticates to the repository or the registry. It requires `password`."""
     password: Input[str] | None = None
-    """Goes with `username`. It is encrypted in the state even if it is given as plain text."""
+    """The password for `username`. It is encrypted in the state even if you give it as a plain string."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[ChartArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -52,27 +70,42 @@ class ChartArgs(Args):
 
 
 class ReadyArgs(Args):
-    """One thing to wait for: a workload, a CRD, an object's condition or field, or a webhook's answer."""
+    """One thing that must hold before an add-on counts as ready.
+
+    Set exactly one of `deployment`, `daemon_set`, `stateful_set`, `crd`, `condition`, `field` and `webhook`.
+
+    Example:
+        ```python
+        firstup.ReadyArgs(deployment="shop", namespace="web")
+        ```
+    """
 
     deployment: ObjectName | None = None
-    """Its name."""
+    """The name of a Deployment that must have rolled out."""
     daemon_set: ObjectName | None = None
-    """Its name."""
+    """The name of a DaemonSet that must have rolled out."""
     stateful_set: ObjectName | None = None
-    """Its name."""
+    """The name of a StatefulSet that must have rolled out."""
     crd: CrdName | None = None
-    """Its full name, like `issuers.cert-manager.io`."""
+    """The full name of a CRD that must be established, like `issuers.cert-manager.io`."""
     condition: ConditionArgs | None = None
+    """An object that must show a condition in its `status.conditions`."""
     field: FieldArgs | None = None
+    """An object in which a field must have a value."""
     webhook: Sample | None = None
-    """An object that the webhook intercepts. It is sent as a dry run."""
+    """A sample object that an admission webhook intercepts. firstup sends the object as a server-side dry run until the
+    webhook answers."""
     namespace: ObjectName | None = None
-    """By default the add-on's."""
+    """The namespace of the workload. The default is the add-on's namespace."""
     allow_zero: bool = False
-    """Accept a workload that wants no pods."""
+    """Whether a workload that wants no pods counts as ready."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[ReadyArgsDict]) -> None: ...
 
     @property
-    def workload(self) -> tuple[str, str] | None:
+    def workload(self) -> tuple[WorkloadKind, str] | None:
         """Its kind and name."""
         return next(((kind, name) for key, kind in _WORKLOAD_KEYS.items() if (name := getattr(self, key))), None)
 
@@ -95,18 +128,30 @@ class ReadyArgs(Args):
 
 
 class IdentityArgs(Switch):
-    """The AWS role of an add-on's pods. Short form: `false`, for none."""
+    """The AWS IAM role of an add-on's pods, on EKS. The short form `false` gives the pods no role.
+
+    Example:
+        ```python
+        firstup.IdentityArgs(service_account="shop", policies=["AmazonS3ReadOnlyAccess"])
+        ```
+    """
 
     mode: Annotated[Literal["pod-identity", "irsa"], AnyCase] | None = None
-    """Pod identity by default; IRSA on Fargate."""
+    """How the pods get the role. The default is EKS Pod Identity, or IRSA for pods on Fargate."""
     service_account: ObjectName | None = None
-    """By default the one that `values` name, the well-known one, or the add-on's name."""
+    """The service account that gets the role. The default is the account that the add-on's `values` name, then the
+    usual account of an add-on that firstup knows, then the add-on's name."""
     role_arn: Input[RoleArn] | None = None
-    """An existing role, in place of a new one."""
+    """The ARN of an existing role to use. By default firstup creates a role."""
     policies: Policies | None = None
-    """More policies: ARNs, or names of AWS-managed ones."""
+    """More policies for the role. Each policy is an ARN or the name of an AWS-managed policy. Give a list, or a map
+    with keys of your choice if an ARN is an Output."""
     statements: Input[list[dict[str, Any]]] | None = None
-    """IAM statements, in place of the built-in ones."""
+    """IAM policy statements for the role. They replace the statements that firstup has for an add-on that it knows."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[IdentityArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _new_or_existing(self) -> Self:
@@ -118,48 +163,78 @@ class IdentityArgs(Switch):
 
 
 class AddonArgs(Args):
-    """What to install, when, and who owns it. A well-known name needs none of this."""
+    """An add-on: what to install in a cluster, when to install it, and who owns it afterwards.
+
+    An add-on that firstup knows by name, such as `cert-manager`, needs none of these keys. Its short form is `true`.
+
+    Example:
+        ```python
+        firstup.AddonArgs(chart="oci://registry.example.com/charts/shop", version="2.4.0", values={"replicaCount": 2})
+        ```
+    """
 
     form: Annotated[Form, AnyCase] | None = None
-    """By default what `chart`, `manifests` or the name implies; on EKS any other name is a managed add-on."""
+    """How the add-on is installed. By default the form follows from `chart`, `manifests` or a name that firstup knows.
+    On EKS, any other name is an EKS managed add-on."""
     chart: ChartArgs | None = None
+    """The Helm chart to install. A chart that firstup knows by name does not need this key."""
     release_name: ObjectName | None = None
-    """The name of the Helm release. By default the add-on's."""
+    """The name of the Helm release. The default is the add-on's name."""
     manifests: Manifests | None = None
-    """Objects, YAML text, files or patterns like `crds/*.yaml`."""
+    """The Kubernetes objects to apply. Each item is an object, a YAML string, a file's path, or a pattern like
+    `crds/*.yaml`. A single item needs no list."""
     version: Input[Version] | None = None
-    """Of the chart or the managed add-on. By default a chart stays as it was installed, and AWS picks the other."""
+    """The version of the chart or of the managed add-on. By default a chart stays at the version that was first
+    installed, and AWS picks the version of a managed add-on."""
     namespace: ObjectName | None = None
-    """By default the well-known one; else a chart's own name, or `default` for manifests."""
+    """The namespace to install into. An add-on that firstup knows goes to its usual namespace by default. Any other
+    chart goes to a namespace with the add-on's name, and manifests go to `default`."""
     values: Input[dict[str, Any]] | None = None
-    """Helm values, or a managed add-on's configuration."""
+    """The chart's Helm values, or the configuration of a managed add-on."""
     values_files: list[str] | None = None
-    """Files of values, as for `helm --values`. A later one wins over an earlier one, and `values` over all."""
+    """Files of values, as for `helm --values`. A later file overrides an earlier one, and `values` overrides all the
+    files."""
     image: Annotated[str, AfterValidator(lambda text: str(Image.parse(text)))] | None = None
-    """Sets a chart's `image.repository` and `image.tag`, in canonical form."""
+    """The container image to run. firstup puts it in canonical form, and sets a chart's `image.repository` and
+    `image.tag` from it."""
     tolerations: list[TolerationArgs] | None = None
-    """Added to its pods' own, and used to pick the pool that it waits for."""
+    """Tolerations that are added to those of the add-on's pods. firstup also uses them to pick the pool that the add-on
+    waits for."""
     node_selector: dict[LabelKey, LabelValue] | None = None
-    """Set on its pods, and used to pick the pool that it waits for."""
+    """The node selector of the add-on's pods. firstup also uses it to pick the pool that the add-on waits for."""
     identity: IdentityArgs | None = None
+    """The AWS IAM role of the add-on's pods, on EKS. An add-on that firstup knows gets the role that it needs by
+    default."""
 
     phase: Annotated[Phase, AnyCase] | None = None
-    """Known for well-known add-ons; else `after-nodes`."""
+    """Whether the add-on is installed before or after the nodes. An add-on that firstup knows has its own default. For
+    any other, the default is `before-nodes` if it provides `cni` or `kube-proxy`, and otherwise `after-nodes`."""
     needs: tuple[str, ...] = ()
-    """Add-ons that must be ready first."""
+    """The names of the cluster's other add-ons that must be ready before this one is installed."""
     provides: Annotated[Role, AnyCase] | None = None
-    """The part that it plays. The default add-on for that part is then left out."""
+    """The function that the add-on serves in the cluster, where `balancers` means a load balancer controller. firstup
+    then leaves out its default add-on for that function."""
     owns_balancers: bool | None = None
-    """Whether it may make a load balancer. Assumed for unknown add-ons, which then wait for all pools."""
+    """Whether the add-on may create a load balancer, in which case it waits for all pools. The default is true only for
+    an add-on that firstup does not know and that has no `provides`."""
     ready: list[ReadyArgs] | None = None
-    """What to wait for, in place of the well-known list or the workloads of the chart or the manifests."""
+    """What must hold before the add-on counts as ready. By default firstup uses its own list for an add-on that it
+    knows, and otherwise waits for the workloads of the chart or the manifests."""
     timeout: Duration | None = None
-    """The deadline of its gates, of Helm, and of each of its objects."""
+    """How long each of the add-on's gates, Helm, and each of the add-on's objects may take. The default is the
+    cluster's `gate_timeout`."""
 
     owner: Annotated[Owner, AnyCase] | None = None
-    """By default the cluster's `addon_owner`."""
+    """Who manages the add-on. With `firstup`, firstup installs, updates and removes it. With `bootstrap`, firstup
+    installs it once and then leaves it alone. With `external`, another tool installs it. The default is the cluster's
+    `addon_owner`."""
     wait: bool | None = None
-    """Whether to wait until it is ready. By default yes, unless it is external."""
+    """Whether `pulumi up` waits until the add-on is ready. The default is true, unless you have made its owner
+    `external`."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[AddonArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:

@@ -1,14 +1,14 @@
 """The add-on component."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol, Unpack, cast
 
 import pulumi
 
 from firstup._pulumi.edges import child_of
 from firstup._pulumi.secret_tags import guarding_tags
 from firstup.addons import custom_resources, hand_over, helm, hooks, readiness
-from firstup.addons.args import AddonArgs, ReadyArgs
+from firstup.addons.args import AddonArgs, Owner, Phase, ReadyArgs
 from firstup.addons.catalog import AddonSupport
 from firstup.addons.context import AddonInstall, ClusterContext, Installed, WithManagedAddons, foreign_eks
 from firstup.addons.custody import Custody
@@ -23,30 +23,68 @@ from firstup.kube.objects import Address, Object
 from firstup.spec import Invalid, parse
 from firstup.spec.messages import dotted
 
+if TYPE_CHECKING:
+    from firstup.addons.dicts import AddonArgsDict
+
 _PLAIN_EKS_CLUSTER = "aws:eks/cluster:Cluster"
 
 
-class Addon(pulumi.ComponentResource):
-    """An EKS managed add-on, a Helm release or manifests, with its identity and its gates.
+class FirstupCluster(Protocol):
+    """A firstup cluster, an `EksControlPlane` or a `KapsuleApi`, which all lie in higher layers."""
 
-    `cluster` is a firstup cluster or control plane, or your own `aws.eks.Cluster`. `addon` is the add-on's name
-    where that is not the resource's. It is installed after `wait_for`, which should hold a pool that can run it.
+    @property
+    def context(self) -> ClusterContext: ...
+
+
+class AwsEksCluster(Protocol):
+    """An `aws.eks.Cluster`, told by its outputs, since shared code imports no cloud's SDK."""
+
+    @property
+    def platform_version(self) -> pulumi.Output[str]: ...
+
+    @property
+    def certificate_authority(self) -> object: ...
+
+
+class Addon(pulumi.ComponentResource):
+    """An EKS managed add-on, a Helm release or a set of manifests, with its IAM role and its gates.
+
+    Args:
+        name: The resource's name, which is also the add-on's name unless you give `addon`.
+        args: The settings, as `AddonArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        cluster: A firstup cluster, an `EksControlPlane`, a `KapsuleApi` or your own `aws.eks.Cluster`.
+        addon: The add-on's name, like `cert-manager`, if it differs from `name`.
+        wait_for: Resources that must exist before the add-on is installed. Include a pool that can run its pods.
+        **fields: Keys of `AddonArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        firstup.Addon("shop", cluster=cluster, chart={"repository": "https://charts.example.com"}, version="2.4.0")
+        ```
     """
 
     installed: list[pulumi.Resource]
-    """What must exist for the add-on's pods to start."""
+    """The resources that must exist before the add-on's pods can start."""
     gates: list[Gate]
+    """The gates that wait until the add-on is ready."""
+    owner: Owner
+    """Who manages the add-on: `firstup`, `bootstrap` or `external`."""
+    phase: Phase
+    """When the add-on is installed: `before-nodes` or `after-nodes`."""
+    namespace: str
+    """The namespace that the add-on is installed in."""
 
     def __init__(
         self,
         name: str,
-        args: AddonArgs | Mapping[str, Any] | PlannedAddon | None = None,
+        args: "AddonArgs | AddonArgsDict | PlannedAddon | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
-        cluster: pulumi.Resource | ClusterContext,
+        cluster: FirstupCluster | AwsEksCluster | ClusterContext,
         addon: str | None = None,
         wait_for: Sequence[pulumi.Resource] = (),
-        **fields: Any,
+        **fields: "Unpack[AddonArgsDict]",
     ) -> None:
         is_plain = getattr(cluster, "pulumi_resource_type", None) == _PLAIN_EKS_CLUSTER
         context = cluster if isinstance(cluster, ClusterContext) else getattr(cluster, "context", None)
@@ -61,7 +99,7 @@ class Addon(pulumi.ComponentResource):
             resolved, node_source = _alone(name, addon, parse(AddonArgs, args, fields, where=name), support), None
         super().__init__("firstup:index:Addon", name, None, guarding_tags(opts))
 
-        self._context: ClusterContext = context or foreign_eks().of(cluster, name, self)
+        self._context: ClusterContext = context or foreign_eks().of(cast(pulumi.Resource, cluster), name, self)
         timeout = resolved.args.timeout or self._context.gate_timeout
         self._install = AddonInstall(name, resolved, self, timeout, node_source)
         self.owner, self.phase, self.namespace = resolved.owner, resolved.phase, resolved.namespace
@@ -73,6 +111,7 @@ class Addon(pulumi.ComponentResource):
 
     @property
     def ready(self) -> list[pulumi.Resource]:
+        """The add-on's resources and gates, to use in `depends_on` or `wait_for`."""
         return [*self._resources, *self.gates]
 
     def add_gates(self, nodes: Sequence[pulumi.Resource] = (), *, daemon_sets: bool = True) -> None:

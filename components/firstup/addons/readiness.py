@@ -81,10 +81,11 @@ def _gate(install: AddonInstall, name: str, check: ReadyArgs, common: dict[str, 
             **common,
         )
     if check.condition:
-        condition = {**dict(check.condition), "namespace": check.condition.namespace or namespace}
+        condition: Any = {**dict(check.condition), "namespace": check.condition.namespace or namespace}
         return ConditionGate(name, condition=condition, **common)
     if check.field:
-        return FieldGate(name, field={**dict(check.field), "namespace": check.field.namespace or namespace}, **common)
+        field: Any = {**dict(check.field), "namespace": check.field.namespace or namespace}
+        return FieldGate(name, field=field, **common)
     if check.webhook:
         return WebhookGate(name, sample=check.webhook, **common)
     return CrdGate(name, crd=check.crd or "", **common)

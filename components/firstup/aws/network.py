@@ -1,7 +1,7 @@
 """A VPC with private subnets behind NAT, or a view of an existing one."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 import pulumi_aws as aws
@@ -15,6 +15,9 @@ from firstup.errors import ConfigError
 from firstup.gates.guard import DataLossGuard
 from firstup.spec import parse
 
+if TYPE_CHECKING:
+    from firstup.aws.dicts import AwsNetworkArgsDict
+
 _ANYWHERE = "0.0.0.0/0"
 _ZONES_WITHOUT_EKS = ("use1-az3", "usw1-az2", "cac1-az3")
 # The load balancer controller finds its subnets by these.
@@ -22,33 +25,58 @@ _ROLE_TAGS = {"public": {"kubernetes.io/role/elb": "1"}, "private": {"kubernetes
 
 
 class AwsNetwork(pulumi.ComponentResource):
-    """Subnet IDs carry no edge to NAT, so that a control plane can start beside it. Nodes must wait for `egress`."""
+    """A new VPC with private subnets behind NAT gateways, or a view of an existing VPC.
 
+    The subnet IDs do not depend on the NAT gateways, so that a control plane can start while those are created. Nodes
+    must wait for `egress`.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `AwsNetworkArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        tags: AWS tags for the network's resources.
+        in_cluster: Set only by a cluster that creates its own network. Keys that cannot change later then stay free to
+            change until that cluster exists.
+        **fields: Keys of `AwsNetworkArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        network = firstup.AwsNetwork("shared", cidr="10.20.0.0/16", nat="single")
+        firstup.EksCluster("shop", version="1.36", network=network, node_pools={"system": {}})
+        ```
+    """
+
+    args: AwsNetworkArgs
+    """The network's validated settings."""
     vpc_id: pulumi.Output[str]
+    """The VPC's ID."""
     subnet_ids: pulumi.Output[list[str]]
+    """The IDs of the private subnets, for nodes."""
     control_plane_subnet_ids: pulumi.Output[list[str]]
+    """The IDs of the subnets for the control plane."""
     public_subnet_ids: pulumi.Output[list[str]]
+    """The IDs of the public subnets."""
     egress: list[pulumi.Resource]
-    """Every resource on the private subnets' way out."""
+    """Every resource on the route from the private subnets to the internet."""
     public_routes: list[pulumi.Resource]
-    """The part of that which the public subnets need."""
+    """The resources in `egress` that the public subnets need."""
     nat_addresses: list[pulumi.Output[str]]
-    """From which the private subnets are seen. Empty for an existing VPC."""
+    """The public addresses from which the private subnets connect. The list is empty for an existing VPC."""
     guard: DataLossGuard
+    """Internal: refuses the edits that would replace the network."""
     cluster_name: str | None = None
-    """Of an EKS cluster in this network, through which the guard finds a VPC that it has no record of."""
+    """Internal: an EKS cluster in this network, through which the guard finds a VPC that it has no record of."""
 
     def __init__(
         self,
         name: str,
-        args: AwsNetworkArgs | Mapping[str, Any] | None = None,
+        args: "AwsNetworkArgs | AwsNetworkArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
         tags: pulumi.Input[Mapping[str, pulumi.Input[str]]] | None = None,
         in_cluster: bool = False,
-        **fields: Any,
+        **fields: "Unpack[AwsNetworkArgsDict]",
     ) -> None:
-        """With `in_cluster`, the keys are free to change until the cluster that made this calls `guard.arm`."""
         self.args = parse(AwsNetworkArgs, args, fields, where=name)
         super().__init__("firstup:aws:Network", name, None, guarding_tags(opts))
         self._prefix, self._user_tags = name, pulumi.Output.from_input(tags or {})

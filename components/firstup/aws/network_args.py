@@ -1,7 +1,7 @@
 """The description of an AWS network, and how a range is cut into subnets."""
 
 import ipaddress
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -9,6 +9,9 @@ from firstup.aws.values import Distinct, SubnetIds
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.ranges import require_apart
 from firstup.spec.values import AnyCase, Cidr, LowerCase, Positive, matching
+
+if TYPE_CHECKING:
+    from firstup.aws.dicts import AwsNetworkArgsDict
 
 DEFAULT_CIDR = "10.0.0.0/16"
 _DEFAULT_ZONES = 3
@@ -26,31 +29,46 @@ Zone = Annotated[str, LowerCase, matching(r"[a-z]{2,4}(-[a-z]+)+-\d[a-z]", "an a
 
 
 class AwsNetworkArgs(Args):
-    """A new VPC or, given `subnet_ids`, an existing one."""
+    """An AWS network: a new VPC or, if you give `subnet_ids`, an existing VPC.
+
+    Example:
+        ```python
+        firstup.AwsNetworkArgs(cidr="10.20.0.0/16", zone_count=2, nat="single")
+        ```
+    """
 
     cidr: Input[Annotated[Cidr, AfterValidator(_vpc_sized)]] = DEFAULT_CIDR
-    """The VPC's range, /16 to /22. A change of any range or zone is refused, since it would replace subnets."""
+    """The address range of a new VPC, from /16 to /22. firstup refuses a change to any range or zone, because the
+    change would replace subnets."""
     zone_count: Annotated[Positive, Field(le=_MAX_ZONES)] | None = None
-    """How many of the region's zones to use; 3 if no list says otherwise. EKS fixes a cluster's zones for life."""
+    """How many of the region's availability zones a new VPC uses. The default is the length of `zones` or of a list of
+    ranges, and otherwise 3. EKS fixes a cluster's zones when it creates the cluster."""
     zones: Annotated[list[Input[Zone]], Field(min_length=1, max_length=_MAX_ZONES), Distinct] | None = None
-    """The zones by name. Subnets are numbered in this order, so only append."""
+    """The names of the availability zones of a new VPC. Subnets are numbered in this order, so add zones only at the
+    end."""
     private_cidrs: list[Input[Cidr]] | None = None
-    """One per zone. By default each is an eighth of the VPC."""
+    """The ranges of the private subnets, one for each zone. By default each is an eighth of the VPC."""
     public_cidrs: list[Input[Cidr]] | None = None
-    """One per zone. By default they share the VPC's last eighth."""
+    """The ranges of the public subnets, one for each zone. By default they share the last eighth of the VPC."""
     control_plane_cidrs: list[Input[Cidr]] | None = None
-    """One per zone, for subnets with no route out that hold just the control plane. A /28 each is enough."""
+    """The ranges of extra subnets, one for each zone, that hold only the control plane and have no route to the
+    internet. A /28 each is enough. By default the control plane uses the private subnets."""
     nat: Annotated[Literal["per-zone", "single"], AnyCase] = "per-zone"
-    """One NAT gateway in each zone, or one for all."""
+    """Whether a new VPC has one NAT gateway in each zone, or a single one for all zones."""
 
     vpc_id: Input[Annotated[str, matching(r"vpc-\w+", "a VPC's ID, like vpc-0a1b2c3d")]] | None = None
-    """Of an existing VPC. Looked up from the subnets if left out."""
+    """The ID of an existing VPC. By default firstup looks it up from `subnet_ids`."""
     subnet_ids: SubnetIds | None = None
-    """Existing subnets for the nodes. They need a route out."""
+    """The IDs of existing subnets for the nodes. The subnets need a route to the internet."""
     control_plane_subnet_ids: SubnetIds | None = None
-    """Existing subnets for the control plane; by default `subnet_ids`."""
+    """The IDs of existing subnets for the control plane. The default is `subnet_ids`."""
     public_subnet_ids: SubnetIds | None = None
-    """Existing public subnets, passed on as an output."""
+    """The IDs of existing public subnets, which firstup passes on as an output. A kubeadm cluster puts its public load
+    balancer and its bastion in them."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[AwsNetworkArgsDict]) -> None: ...
 
     @property
     def is_existing(self) -> bool:

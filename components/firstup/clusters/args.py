@@ -1,7 +1,7 @@
 """The parts of a cluster's and a pool's description that do not depend on the cloud."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, Unpack
 
 import pulumi
 from pydantic import AfterValidator, Field, model_validator
@@ -13,6 +13,9 @@ from firstup.addons.plan import PlannedAddon, plan
 from firstup.spec import Args, Input, Invalid, known, nearest
 from firstup.spec.scheduling import Labels, TaintArgs
 from firstup.spec.values import AnyCase, Count, Duration
+
+if TYPE_CHECKING:
+    from firstup.clusters.dicts import TeardownArgsDict
 
 MAX_POOLS = 100
 _MAX_ADDONS = 200
@@ -35,19 +38,20 @@ class PoolArgs(Args):
     """A pool has `size` nodes. With `autoscaled`, that is only where it starts."""
 
     size: Input[PoolSize] | None = None
-    """By default `min_size`, or 2."""
+    """The number of nodes. With `autoscaled`, it is only the number that the pool starts with. The default is
+    `min_size` if that is set, and otherwise 2 or a lower `max_size`."""
     min_size: Input[PoolSize] | None = None
-    """By default `size`."""
+    """The fewest nodes that the pool may have. The default is `size`."""
     max_size: Input[PoolSize] | None = None
-    """By default `size`."""
+    """The most nodes that the pool may have. The default is `size`. An `autoscaled` pool requires this key."""
     autoscaled: bool = False
-    """Leave the number of nodes to an autoscaler once the pool exists."""
+    """Whether an autoscaler decides the number of nodes once the pool exists."""
     labels: Labels = Field(default_factory=dict)
-    """Kubernetes labels of the nodes."""
+    """The Kubernetes labels of the pool's nodes."""
     taints: Annotated[list[TaintArgs], Field(max_length=_MAX_TAINTS)] = Field(default_factory=list)
-    """Kubernetes taints of the nodes."""
+    """The Kubernetes taints of the pool's nodes."""
     timeout: Duration | None = None
-    """The deadline of this pool's gates."""
+    """How long each of the pool's gates waits before it fails. The default is the cluster's `gate_timeout`."""
 
     @property
     def desired(self) -> Input[int]:
@@ -89,25 +93,40 @@ class PoolArgs(Args):
 
 
 class TeardownArgs(Args):
-    """What a destroy does about load balancers and nodes that objects from outside the stack hold."""
+    """What `pulumi destroy` does about load balancers and nodes that belong to objects from outside the stack.
+
+    Example:
+        ```python
+        firstup.TeardownArgs(delete_outside_objects=True, timeout="20m")
+        ```
+    """
 
     delete_outside_objects: bool = False
-    """Delete them, and stop controllers from making new ones. For throw-away clusters."""
+    """Whether a destroy deletes the Kubernetes objects from outside the stack that hold load balancers or nodes, and
+    stops controllers from creating new ones. Set it for throw-away clusters."""
     timeout: Duration | None = None
-    """The deadline of the teardown gate."""
+    """How long the teardown gate waits for those load balancers and nodes to go. The default is the cluster's
+    `gate_timeout`."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[TeardownArgsDict]) -> None: ...
 
 
 class ClusterArgs(Args):
     addons: Annotated[dict[AddonName, AddonArgs], Field(max_length=_MAX_ADDONS)] = Field(default_factory=dict)
-    """By name. A well-known one needs no settings: `cert-manager: {}`."""
+    """The cluster's add-ons, by name. An add-on that firstup knows needs no settings: `cert-manager: {}`."""
     addon_owner: Annotated[Owner, AnyCase] = "firstup"
-    """The owner of every add-on that names none."""
+    """The owner of every add-on that has no `owner` key of its own."""
     annotations: Annotated[dict[str, Any], AfterValidator(_only_skip_annotations)] = Field(default_factory=dict)
-    """Cluster API's `controlplane.cluster.x-k8s.io/skip-coredns` and `skip-kube-proxy`, which mean `bootstrap`."""
+    """The Cluster API annotations `controlplane.cluster.x-k8s.io/skip-coredns` and
+    `controlplane.cluster.x-k8s.io/skip-kube-proxy`. Each one gives that add-on the owner `bootstrap`, whatever its
+    value."""
     gate_timeout: Duration | None = None
-    """The deadline of each gate; 10m by default."""
+    """How long each gate waits before it fails. The default is 10 minutes for most gates, 20 minutes for a DNS name,
+    and 30 minutes for setting up a kubeadm node."""
     deletion_protection: Input[bool] = False
-    """A destroy fails before anything of the cluster goes."""
+    """Whether `pulumi destroy` fails before it deletes any part of the cluster."""
 
     def addon_support(self) -> AddonSupport:
         return AddonSupport()

@@ -17,20 +17,36 @@ from firstup.gates.access import ClusterAccess
 
 
 class Cluster(pulumi.ComponentResource):
-    """What uses `provider`, `kubeconfig` or `endpoint` is created after the whole cluster, and deleted before it."""
+    """The base class of `EksCluster`, `KapsuleCluster`, `KubeadmCluster` and `ExistingCluster`.
+
+    A resource that uses `provider`, `kubeconfig` or `endpoint` is created after the whole cluster is ready, and is
+    deleted before any part of the cluster.
+
+    Example:
+        ```python
+        def add_namespace(cluster: firstup.Cluster) -> None:
+            k8s.core.v1.Namespace("web", opts=pulumi.ResourceOptions(provider=cluster.provider))
+        ```
+    """
 
     provider: k8s.Provider
+    """A Kubernetes provider that waits for every pool and add-on."""
     kubeconfig: pulumi.Output[str]
+    """The cluster's kubeconfig, as a secret."""
     endpoint: pulumi.Output[str]
+    """The API server's URL."""
     node_pools: Mapping[str, pulumi.ComponentResource]
+    """The cluster's node pools, by name."""
     addons: dict[str, Addon]
+    """The cluster's add-ons, by name."""
     access: ClusterAccess
-    """For gates on this cluster."""
+    """The address and credentials with which gates reach this cluster."""
     ready: list[pulumi.Resource]
-    """What `provider` waits for."""
+    """The resources that `provider` waits for, to use in `depends_on`."""
     outputs: dict[str, Any]
-    """What a stack would export."""
+    """The values that a stack would export, by name."""
     context: ClusterContext
+    """Internal: what add-ons and pools need to know about the cluster."""
 
     def _start_addons(self, context: ClusterContext, args: ClusterArgs) -> list[pulumi.Resource]:
         """Install the before-nodes add-ons, and give what every pool must wait for."""

@@ -1,8 +1,8 @@
 """Gates, add-ons and a safe provider for a cluster that firstup does not own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 import pulumi
 from pydantic import model_validator
@@ -22,22 +22,38 @@ from firstup.kube.login import contents, kubeconfig_login
 from firstup.spec import Input, Invalid, parse
 from firstup.spec.values import Count, Name
 
+if TYPE_CHECKING:
+    from firstup.clusters.dicts import ExistingClusterArgsDict
+
 _NODES = "nodes"
 
 
 class ExistingClusterArgs(ClusterArgs):
-    """Give `kubeconfig`, or for EKS `eks_cluster_name`, which also brings managed add-ons and pod roles."""
+    """A cluster that firstup does not own: `kind: existing`. Give either `kubeconfig` or `eks_cluster_name`.
+
+    Example:
+        ```python
+        firstup.ExistingClusterArgs(eks_cluster_name="shared", addons={"cert-manager": {}})
+        ```
+    """
 
     kubeconfig: Input[str] | None = None
-    """Its text or its path."""
+    """The cluster's kubeconfig, as its contents or as a file's path."""
     eks_cluster_name: Input[Name] | None = None
-    """In the AWS provider's account and region."""
+    """The name of an EKS cluster in the AWS provider's account and region. Unlike `kubeconfig`, this key also allows
+    managed add-ons and IAM roles for pods."""
     cluster_identifier: Input[str] | None = None
-    """A change recreates every object on the provider. By default the API server's address."""
+    """A string that identifies the cluster to Pulumi's Kubernetes provider. A change recreates every object on that
+    provider. The default is the API server's address."""
     min_nodes: Input[Count] = 1
-    """How many nodes must be Ready."""
+    """How many nodes must be Ready before the cluster counts as ready."""
     permissions: Sequence[PermissionArgs] | None = None
-    """What the API gate waits to be allowed."""
+    """The permissions that the deployer must have before the API server counts as ready. The default is `list nodes`,
+    `create namespaces` and `create deployments.apps`."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[ExistingClusterArgsDict]) -> None: ...
 
     def addon_support(self) -> AddonSupport:
         return AddonSupport() if self.eks_cluster_name is None else foreign_eks().addon_support
@@ -53,19 +69,34 @@ class ExistingClusterArgs(ClusterArgs):
 
 
 class ExistingCluster(Cluster):
-    """Waits until the cluster answers and has `min_nodes` Ready nodes, then installs the add-ons that it is given.
+    """Add-ons and a Kubernetes provider for a cluster that firstup does not own.
 
-    If this stack makes the cluster, pass its pools as `wait_for`: they follow before-nodes add-ons only by your edges.
+    The component waits until the API server answers and `min_nodes` nodes are Ready, and installs the add-ons that you
+    list.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `ExistingClusterArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        wait_for: Resources that must exist before firstup contacts the cluster. If this stack creates the cluster, pass
+            its pools. firstup cannot order those pools after a before-nodes add-on, so give them that dependency
+            yourself.
+        **fields: Keys of `ExistingClusterArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        firstup.ExistingCluster("shared", eks_cluster_name="shared", addons={"cert-manager": {}})
+        ```
     """
 
     def __init__(
         self,
         name: str,
-        args: ExistingClusterArgs | Mapping[str, Any] | None = None,
+        args: "ExistingClusterArgs | ExistingClusterArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
         wait_for: Sequence[pulumi.Resource] = (),
-        **fields: Any,
+        **fields: "Unpack[ExistingClusterArgsDict]",
     ) -> None:
         args = parse(ExistingClusterArgs, args, fields, where=name)
         super().__init__("firstup:index:ExistingCluster", name, None, opts)

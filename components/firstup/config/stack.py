@@ -35,7 +35,16 @@ class _Head(Args):
 
 
 def cluster_from_config() -> Cluster:
-    """Build the cluster that `firstup:cluster` describes. A bad description fails before any resource is registered."""
+    """Build the cluster that the stack's config describes under `firstup:cluster`.
+
+    A description that is not valid raises `ConfigError` before any resource is registered.
+
+    Example:
+        ```python
+        cluster = firstup.cluster_from_config()
+        pulumi.export("kubeconfig", cluster.kubeconfig)
+        ```
+    """
     description, secrets = _configured()
     with _redacting(secrets):
         return only_cluster(description, where=CONFIG_KEY)
@@ -49,7 +58,18 @@ def configured_description() -> dict[str, Any]:
 def cluster_from_description(
     description: Mapping[str, Any], opts: pulumi.ResourceOptions | None = None, *, where: str = "cluster"
 ) -> Cluster:
-    """`description` has the keys of `firstup:cluster`."""
+    """Build a cluster of any kind from plain data, such as a YAML file that your program has read.
+
+    Args:
+        description: The keys that `firstup:cluster` takes in a stack's config, including `kind`.
+        opts: Pulumi's resource options for the cluster.
+        where: The word that starts the path of a key in an error message.
+
+    Example:
+        ```python
+        firstup.cluster_from_description({"kind": "eks", "version": "1.36", "node_pools": {"system": {"size": 2}}})
+        ```
+    """
     return _build(*read_description(description, where=where), opts, where)
 
 

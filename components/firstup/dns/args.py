@@ -1,6 +1,6 @@
 """The descriptions of a DNS zone and of records in it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -8,6 +8,9 @@ from firstup.dns.names import canonical, is_within, relative
 from firstup.dns.values import HostName, NameServers, RecordType, Values, read_values
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.values import AnyCase, Duration, Positive, matching, seconds_in
+
+if TYPE_CHECKING:
+    from firstup.dns.dicts import DnsAliasArgsDict, DnsRecordArgsDict, DnsRecordsArgsDict, DnsZoneArgsDict
 
 NEEDS_ZONE_ID = "is required, unless the target is a plain name in this zone. Give the balancer's `zone_id`."
 
@@ -37,11 +40,25 @@ ZoneId = Annotated[
 
 
 class DnsAliasArgs(Args):
-    """A name whose addresses the record takes. Unlike a CNAME, it may be at the apex. Short form: the name."""
+    """The DNS name whose addresses an alias record takes. The short form is that DNS name.
+
+    Unlike a CNAME, an alias may be at the apex of its zone.
+
+    Example:
+        ```python
+        firstup.DnsAliasArgs(name=balancer.dns_name, zone_id=balancer.zone_id)
+        ```
+    """
 
     name: Input[HostName]
+    """The DNS name of the alias's target."""
     zone_id: Input[ZoneId] | None = None
-    """For Route 53, the target's hosted zone: a load balancer's `zone_id`. Not needed within the same zone."""
+    """On Route 53, the ID of the target's hosted zone, such as a load balancer's `zone_id`. A target in the record's
+    own zone does not need it."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[DnsAliasArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -49,16 +66,30 @@ class DnsAliasArgs(Args):
 
 
 class DnsRecordArgs(Args):
-    """One name and type, with its values or an alias. Short form: the values of an A record."""
+    """One DNS record, with either `values` or an `alias`. The short form is the values of an A record.
+
+    Example:
+        ```python
+        firstup.DnsRecordArgs(name="www", type="CNAME", values=["shop.example.com"], ttl="5m")
+        ```
+    """
 
     name: Input[str] | None = None
-    """Whole, or relative to the zone; `@` is the zone itself. By default the record's key."""
+    """The record's DNS name, in full or relative to the zone. `@` means the zone itself. The default is the record's
+    key under `records`."""
     type: RecordType = "A"
+    """The record's type."""
     values: Values | None = None
-    """Addresses, or a CNAME's one target."""
+    """The record's IP addresses, or the one target of a CNAME. A single value needs no list."""
     alias: DnsAliasArgs | None = None
+    """Another DNS name whose addresses the record takes, in place of `values`."""
     ttl: Input[Ttl] = 60
-    """In seconds, or with a unit. A Route 53 alias takes its target's."""
+    """The record's time to live, in seconds or with a unit like `5m`. An alias on Route 53 takes the time to live of
+    its target."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[DnsRecordArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -75,26 +106,41 @@ class DnsRecordArgs(Args):
 
 
 class DnsZoneArgs(Args):
-    """An existing zone, and who enters records in it."""
+    """An existing DNS zone, and how records get into it.
+
+    Example:
+        ```python
+        firstup.DnsZoneArgs(backend="route53", zone="example.com")
+        ```
+    """
 
     backend: Annotated[Literal["route53", "scaleway", "manual"], AnyCase]
-    """With `manual`, `pulumi up` shows the records to create and waits until they are served."""
+    """The service that hosts the zone. With `manual`, `pulumi up` shows the records for you to create and waits until
+    they are served."""
     zone: Input[HostName]
-    """Its name, like `example.com`."""
+    """The zone's DNS name, like `example.com`."""
     zone_id: Input[ZoneId] | None = None
-    """For Route 53. By default it is looked up by name; give it if this stack makes the zone."""
+    """On Route 53, the ID of the hosted zone. By default firstup looks the zone up by name, so give the ID if this
+    stack creates the zone."""
     project_id: Input[str] | None = None
-    """For Scaleway. By default the provider's."""
+    """On Scaleway, the project that holds the zone. The default is the Scaleway provider's project."""
     private: bool = False
-    """The zone is not in public DNS: a private hosted zone, or one that only your own servers have."""
+    """Whether the zone is missing from public DNS, as is a private hosted zone or a zone that only your own servers
+    have."""
     name_servers: NameServers | None = None
-    """Names or addresses of its authoritative servers. By default they are found."""
+    """The DNS names or IP addresses of the zone's authoritative servers. By default firstup finds them."""
     poll_resolver: bool = False
-    """For `manual`, where those servers cannot be reached: poll this machine's resolver, which may cache a miss."""
+    """With the `manual` backend, whether to poll this machine's resolver where the authoritative servers cannot be
+    reached. The resolver may cache the answer that the DNS name does not exist."""
     overwrite: bool = False
-    """For Route 53: take over a record that exists already."""
+    """On Route 53, whether to take over a record that already exists."""
     timeout: Duration | None = None
-    """The deadline of each name gate: 20m by default, 1h for `manual`."""
+    """How long firstup waits for each record to be served. The default is 20 minutes, or 1 hour with the `manual`
+    backend."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[DnsZoneArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _keys_fit_the_backend(self) -> Self:
@@ -105,12 +151,24 @@ class DnsZoneArgs(Args):
 
 
 class DnsRecordsArgs(DnsZoneArgs):
-    """Records in one zone."""
+    """The arguments of the `DnsRecords` component: one zone, and the records to create in it.
+
+    Example:
+        ```python
+        firstup.DnsRecordsArgs(backend="route53", zone="example.com", records={"www": ["192.0.2.1"]})
+        ```
+    """
 
     records: Annotated[dict[str, DnsRecordArgs], Field(min_length=1, max_length=_MAX_RECORDS)]
-    """By a key of your choice, which is also the record's name unless it states one."""
+    """The records, each under a key of your choice. The key is also the record's DNS name, unless the record has a
+    `name`."""
     resolver: bool = False
-    """Also wait until this machine's resolver gives the values. Set it if this machine is about to use the names."""
+    """Whether to also wait until this machine's resolver returns the records' values. Set it if this machine is about
+    to use the DNS names."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[DnsRecordsArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _records_fit_the_zone(self) -> Self:

@@ -1,7 +1,6 @@
 """The DNS records component."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import pulumi
 
@@ -14,24 +13,39 @@ from firstup.dns.values import resolved_values
 from firstup.errors import ConfigError
 from firstup.spec import known, parse
 
+if TYPE_CHECKING:
+    from firstup.dns.dicts import DnsRecordsArgsDict, DnsRecordsFields
+
 
 class DnsRecords(pulumi.ComponentResource):
-    """Records in one zone, each with a gate that waits until the zone's servers give its values.
+    """DNS records in one zone, each with a gate that waits until the zone's name servers return its values.
 
-    Takes the fields of `DnsRecordsArgs`, as one object, a dict or keywords.
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `DnsRecordsArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        **fields: Keys of `DnsRecordsArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        dns = firstup.DnsRecords("shop", backend="route53", zone="example.com", records={"www": ["192.0.2.1"]})
+        pulumi.export("host", dns.names["www"])
+        ```
     """
 
     names: dict[str, pulumi.Output[str]]
-    """Each record's whole name, by its key. Whatever takes one waits until that record is served."""
+    """Each record's full DNS name, by the record's key. A resource that uses one waits until that record is served."""
     gates: dict[str, NameGate]
+    """Each record's gate, by the record's key."""
     ready: list[pulumi.Resource]
+    """The gates of all records, to use in `depends_on`."""
 
     def __init__(
         self,
         name: str,
-        args: DnsRecordsArgs | Mapping[str, Any] | None = None,
+        args: "DnsRecordsArgs | DnsRecordsArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
-        **fields: Any,
+        **fields: "Unpack[DnsRecordsFields]",
     ) -> None:
         self._args = args = parse(DnsRecordsArgs, args, fields, where=name)
         backend: type[Backend] = Manual if args.backend == "manual" else cloud_part(args.backend)
@@ -48,7 +62,10 @@ class DnsRecords(pulumi.ComponentResource):
         self.register_outputs({"names": self.names})
 
     def resolver_gate(self, name: str, key: str, opts: pulumi.ResourceOptions | None = None) -> NameGate:
-        """A further gate, for this machine's own use of one record, so that other hosts need not wait for its cache."""
+        """Add a gate that waits until this machine's resolver returns the record `key`.
+
+        The record's own gate does not wait for this one, so other hosts need not wait for this machine's cache.
+        """
         edge = pulumi.ResourceOptions(depends_on=[self.gates[key]])
         return self._gate(key, name, True, pulumi.ResourceOptions.merge(opts, edge))
 

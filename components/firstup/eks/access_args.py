@@ -1,12 +1,15 @@
 """The descriptions of who may use an EKS cluster."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from firstup.spec import Args, Input, Invalid
 from firstup.spec.spelling import match_choice
 from firstup.spec.values import AnyCase, Word, matching
+
+if TYPE_CHECKING:
+    from firstup.eks.dicts import AccessEntryArgsDict, AccessPolicyArgsDict
 
 CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy"
 _SHORT_POLICIES = {
@@ -26,16 +29,26 @@ def _policy_name(given: Any) -> Any:
 
 
 class AccessPolicyArgs(Args):
-    """An EKS access policy, for the whole cluster or some namespaces. Short form: its name."""
+    """An EKS access policy, for the whole cluster or for some namespaces. The short form is the policy's name.
+
+    Example:
+        ```python
+        firstup.AccessPolicyArgs(name="edit", namespaces=["web"])
+        ```
+    """
 
     name: Annotated[
         str,
         matching(r"A\w+Policy", f"one of {', '.join(_SHORT_POLICIES)}, or an access policy's name or ARN"),
         BeforeValidator(_policy_name),
     ]
-    """`cluster-admin`, `admin`, `edit`, `view`, or a policy's full name or ARN."""
+    """The policy to grant: `cluster-admin`, `admin`, `edit`, `view`, or an access policy's full name or ARN."""
     namespaces: Input[Annotated[list[Input[Word]], Field(min_length=1)]] | None = None
-    """By default the whole cluster."""
+    """The namespaces in which the policy applies. By default it applies to the whole cluster."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[AccessPolicyArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -43,19 +56,33 @@ class AccessPolicyArgs(Args):
 
 
 class AccessEntryArgs(Args):
-    """Who may use the cluster, and for what."""
+    """An EKS access entry: an IAM principal, and what it may do in the cluster.
+
+    Example:
+        ```python
+        firstup.AccessEntryArgs(principal_arn="arn:aws:iam::111122223333:role/developer", policies=["view"])
+        ```
+    """
 
     principal_arn: Input[
         Annotated[
             str, matching(r"arn:[a-z-]+:iam::\d{12}:(role|user)/\S+", "an IAM role's or user's ARN, not a session's")
         ]
     ]
-    """An IAM role or user. Not the creator, while `creator_is_admin` is on."""
+    """The ARN of an IAM role or user. While `creator_is_admin` is true, do not list the cluster's creator, for whom EKS
+    makes an entry itself."""
     policies: list[AccessPolicyArgs] = Field(default_factory=list)
+    """The EKS access policies that the principal gets."""
     groups: Input[list[Input[Word]]] | None = None
-    """Kubernetes groups, for your own RBAC."""
+    """The Kubernetes groups that the principal joins, for use in your own RBAC bindings."""
     user_name: Input[Word] | None = None
+    """The principal's user name in Kubernetes. By default EKS chooses the name."""
     type: Annotated[EntryType, AnyCase] = "STANDARD"
+    """The type of the access entry. Types other than `STANDARD` are for the roles of nodes and of Fargate pods."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[AccessEntryArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _each_policy_once(self) -> Self:

@@ -1,7 +1,7 @@
 """The description of a whole EKS cluster."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self, Unpack
 
 from pydantic import Field, model_validator
 
@@ -14,15 +14,33 @@ from firstup.eks.pool_args import EksFargateProfileArgs, EksNodePoolArgs
 from firstup.spec import Invalid, known
 from firstup.spec.values import Name
 
+if TYPE_CHECKING:
+    from firstup.eks.dicts import EksClusterArgsDict
+
 AUTO_MODE = "Auto Mode"
 
 
 class EksClusterArgs(EksControlPlaneArgs, ClusterArgs):
+    """An Amazon EKS cluster: `kind: eks`.
+
+    Example:
+        ```python
+        firstup.EksClusterArgs(version="1.36", node_pools={"system": {"size": 2}})
+        ```
+    """
+
     node_pools: Annotated[dict[Name, EksNodePoolArgs], Field(max_length=MAX_POOLS)] = Field(default_factory=dict)
+    """The cluster's managed node groups, each under a name of your choice."""
     fargate_profiles: Annotated[dict[Name, EksFargateProfileArgs], Field(max_length=MAX_POOLS)] = Field(
         default_factory=dict
     )
+    """The cluster's Fargate profiles, each under a name that no node pool has."""
     teardown: TeardownArgs = Field(default_factory=TeardownArgs)
+    """What `pulumi destroy` does about load balancers and nodes that belong to objects from outside the stack."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[EksClusterArgsDict]) -> None: ...
 
     def addon_support(self) -> AddonSupport:
         if self.node_pools:

@@ -1,7 +1,6 @@
 """A whole EKS cluster, in order."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 
@@ -17,6 +16,9 @@ from firstup.eks.fargate_profile import EksFargateProfile
 from firstup.eks.node_pool import EksNodePool
 from firstup.spec import parse
 
+if TYPE_CHECKING:
+    from firstup.eks.dicts import EksClusterArgsDict, EksClusterFields
+
 _OUTPUTS = (
     *("cluster_name", "arn", "certificate_authority", "oidc_issuer", "cluster_security_group_id"),
     *("security_group_ids", "vpc_id", "subnet_ids", "public_subnet_ids", "node_role_arns"),
@@ -24,37 +26,67 @@ _OUTPUTS = (
 
 
 class EksCluster(Cluster):
-    """Network, control plane, access, API gate, before-nodes add-ons, pools, nodes gates, then the other add-ons.
+    """An Amazon EKS cluster with its network, node pools and add-ons.
 
-    Takes the fields of `EksClusterArgs`, as one object, a dict or keywords.
+    The component creates the network, the control plane and the access entries, and waits for the API server. It then
+    installs the add-ons that nodes need, creates the pools, waits for Ready nodes, and installs the other add-ons.
+
+    Outputs such as `arn`, `oidc_issuer` and `vpc_id` wait only for the resource that they describe, so that roles and
+    rules built on them are created while the pools come up.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `EksClusterArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        **fields: Keys of `EksClusterArgs`, which override the same keys in `args`. Here `network` also takes an
+            `AwsNetwork`.
+
+    Example:
+        ```python
+        cluster = firstup.EksCluster("shop", version="1.36", node_pools={"system": {"size": 2}})
+        k8s.core.v1.Namespace("web", opts=pulumi.ResourceOptions(provider=cluster.provider))
+        ```
     """
 
     network: AwsNetwork
+    """The cluster's network."""
     control_plane: EksControlPlane
+    """The cluster's control plane."""
     node_pools: dict[str, EksNodePool]
+    """The cluster's node pools, by name."""
     fargate_profiles: dict[str, EksFargateProfile]
+    """The cluster's Fargate profiles, by name."""
 
-    # These wait for the control plane alone, so that roles and rules built on them are made beside the pools.
     cluster_name: pulumi.Output[str]
+    """The cluster's name in AWS."""
     arn: pulumi.Output[str]
+    """The cluster's ARN."""
     certificate_authority: pulumi.Output[str]
+    """The API server's certificate authority, in base64."""
     oidc_issuer: pulumi.Output[str]
+    """The URL of the cluster's OIDC issuer."""
     cluster_security_group_id: pulumi.Output[str]
+    """The ID of the security group that EKS creates for the cluster."""
     security_group_ids: pulumi.Output[list[str]]
+    """The ID of the cluster's own security group, followed by the IDs that you gave as `security_group_ids`."""
     vpc_id: pulumi.Output[str]
+    """The ID of the cluster's VPC."""
     subnet_ids: pulumi.Output[list[str]]
+    """The IDs of the nodes' subnets."""
     public_subnet_ids: pulumi.Output[list[str]]
+    """The IDs of the public subnets."""
     node_role_arns: dict[str, pulumi.Output[str]]
+    """The ARN of each pool's node role, by the pool's name."""
 
     def __init__(
         self,
         name: str,
-        args: EksClusterArgs | Mapping[str, Any] | None = None,
+        args: "EksClusterArgs | EksClusterArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
-        **fields: Any,
+        **fields: "Unpack[EksClusterFields]",
     ) -> None:
-        fields, network = with_network(fields, AwsNetwork)
-        args = parse(EksClusterArgs, args, fields, where=name)
+        given, network = with_network(fields, AwsNetwork)
+        args = parse(EksClusterArgs, args, given, where=name)
         if args.endpoint.reachable:
             kubeconfig.require_command(args.kubeconfig, name)
         super().__init__("firstup:eks:Cluster", name, None, opts)

@@ -150,7 +150,19 @@ class ForeignEks:
 
 
 def eks_access(cluster: aws.eks.Cluster) -> ClusterAccess:
-    """Lets gates reach your own `aws.eks.Cluster`, as its AWS provider's identity and with no `aws` command."""
+    """Let gates reach your own `aws.eks.Cluster`.
+
+    The gates authenticate as the cluster's AWS provider, and need no `aws` command.
+
+    Args:
+        cluster: The AWS provider's cluster resource.
+
+    Example:
+        ```python
+        own = aws.eks.Cluster.get("shared", "shared")
+        firstup.NodesGate("nodes", cluster=firstup.eks_access(own), count=2)
+        ```
+    """
     return EksContext.of(cluster, cluster.pulumi_resource_name, cluster).access
 
 

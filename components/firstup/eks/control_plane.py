@@ -1,8 +1,8 @@
 """An EKS control plane that answers, with its role, logs, key and access entries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 import pulumi_aws as aws
@@ -29,6 +29,9 @@ from firstup.gates.resource import Gate
 from firstup.gates.version import kubernetes_version_gate
 from firstup.spec import known, parse
 
+if TYPE_CHECKING:
+    from firstup.eks.dicts import EksControlPlaneArgsDict, EksControlPlaneFields
+
 _LONGEST_NAME = 100
 _AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("NodeSource", "BlockStorage", "LoadBalancing", "Networking")]
 _AUTO_NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"]
@@ -36,26 +39,51 @@ _KEY_ACTIONS = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants
 
 
 class EksControlPlane(pulumi.ComponentResource):
-    """It comes with no CNI, kube-proxy or CoreDNS: add those as `Addon`s, the first two before any pool."""
+    """An EKS control plane whose API server answers, with its network, IAM role, logs, key and access entries.
+
+    The control plane comes with no CNI, kube-proxy or CoreDNS. Add each of them as an `Addon`, and the first two before
+    any pool.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `EksControlPlaneArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        **fields: Keys of `EksControlPlaneArgs`, which override the same keys in `args`. Here `network` also takes an
+            `AwsNetwork`.
+
+    Example:
+        ```python
+        plane = firstup.EksControlPlane("shop", version="1.36")
+        firstup.Addon("vpc-cni", cluster=plane)
+        ```
+    """
 
     cluster: aws.eks.Cluster
+    """The AWS provider's cluster resource."""
     network: AwsNetwork
+    """The control plane's network."""
     role: Role
+    """The cluster's IAM role, whose ARN is `role.arn`."""
     kubeconfig: pulumi.Output[str]
-    """Secret, and usable once the API answers. It does not wait for nodes."""
+    """A secret kubeconfig, which waits for the API server but not for nodes."""
     access: ClusterAccess
+    """The address and credentials with which gates reach the cluster."""
     ready: list[pulumi.Resource]
+    """The resources that show that the API server answers, to use in `depends_on`."""
+    oidc_provider_arn: pulumi.Output[str] | None
+    """The ARN of the cluster's IAM OIDC provider, or None unless `oidc_provider` is set."""
     context: EksContext
+    """Internal: what add-ons and pools need to know about the cluster."""
 
     def __init__(
         self,
         name: str,
-        args: EksControlPlaneArgs | Mapping[str, Any] | None = None,
+        args: "EksControlPlaneArgs | EksControlPlaneArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
-        **fields: Any,
+        **fields: "Unpack[EksControlPlaneFields]",
     ) -> None:
-        fields, network = with_network(fields, AwsNetwork)
-        self._args = args = parse(EksControlPlaneArgs, args, fields, where=name)
+        given, network = with_network(fields, AwsNetwork)
+        self._args = args = parse(EksControlPlaneArgs, args, given, where=name)
         if args.endpoint.reachable:
             kubeconfig.require_command(args.kubeconfig, name)
         self._prefix = name

@@ -1,7 +1,7 @@
 """The description of an EKS control plane."""
 
 import ipaddress
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self, Unpack
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -14,6 +14,15 @@ from firstup.spec import Args, Input, Invalid, Switch, known
 from firstup.spec.iam import Arn, Policies, RoleArn
 from firstup.spec.ranges import require_apart
 from firstup.spec.values import AnyCase, Cidr, Count, Duration, MinorVersion, Name
+
+if TYPE_CHECKING:
+    from firstup.eks.dicts import (
+        AutoModeArgsDict,
+        EksControlPlaneArgsDict,
+        EncryptionArgsDict,
+        EndpointArgsDict,
+        LogsArgsDict,
+    )
 
 _PRIVATE_BLOCKS = [ipaddress.IPv4Network(block) for block in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
 _EXAMPLE_BLOCKS = [ipaddress.IPv4Network(block) for block in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")]
@@ -48,14 +57,29 @@ def _retention(days: int) -> int:
 
 
 class EndpointArgs(AllowListArgs):
-    """Where the API server listens. `reachable: false` says that this machine cannot get there."""
+    """Where the API server of an EKS cluster listens, and who may connect to it.
+
+    Example:
+        ```python
+        firstup.EndpointArgs(public=False)
+        ```
+    """
 
     public: bool = True
+    """Whether the API server has an endpoint on the internet."""
     private: bool = True
+    """Whether the API server has an endpoint inside the VPC. Nodes need it unless the public endpoint is open to
+    all."""
     allow: Input[Annotated[list[Input[PublicCidr]], Field(min_length=1, max_length=40)]] | None = None
-    """The public ranges that may reach the public endpoint. Include this machine's."""
+    """The public address ranges that may connect to the public endpoint. Include the address of the machine that runs
+    Pulumi. By default anyone may connect."""
     reachable: bool = True
-    """If false, only the cloud's status is waited for, and only managed add-ons can be installed."""
+    """Whether the machine that runs Pulumi can connect to the API server. If it is false, firstup waits only for the
+    statuses that EKS reports, and can install only managed add-ons."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[EndpointArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _nodes_can_reach_it(self) -> Self:
@@ -67,7 +91,13 @@ class EndpointArgs(AllowListArgs):
 
 
 class LogsArgs(Switch):
-    """Control plane logs, in CloudWatch."""
+    """The logs that an EKS control plane sends to CloudWatch. The short form is `true` or `false`.
+
+    Example:
+        ```python
+        firstup.LogsArgs(types=["api", "audit"], retention_days=365)
+        ```
+    """
 
     types: tuple[
         Annotated[Literal["api", "audit", "authenticator", "controller-manager", "scheduler"], AnyCase], ...
@@ -76,65 +106,122 @@ class LogsArgs(Switch):
         "audit",
         "authenticator",
     )
+    """The kinds of log to send."""
     retention_days: Input[Annotated[Count, AfterValidator(_retention)]] = 90
-    """One of CloudWatch's periods; 0 is forever."""
+    """How many days CloudWatch keeps the logs. The number must be one of CloudWatch's retention periods, and 0 keeps
+    the logs forever."""
     kms_key_arn: Input[Arn] | None = None
-    """Encrypts the log group."""
+    """The ARN of a KMS key that encrypts the log group."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[LogsArgsDict]) -> None: ...
 
 
 class EncryptionArgs(Switch):
-    """Envelope encryption with your own KMS key: `key_arn`, or else a new one. Once it is on, any change is refused."""
+    """Envelope encryption of an EKS cluster with a KMS key of your own. The short form is `true` or `false`.
+
+    Once encryption is on, firstup refuses any change to it.
+
+    Example:
+        ```python
+        firstup.EncryptionArgs(key_arn="arn:aws:kms:eu-west-1:111122223333:alias/shop")
+        ```
+    """
 
     key_arn: Input[Arn] | None = None
-    """Of a key, or of its alias."""
+    """The ARN of a KMS key, or of the key's alias. By default firstup creates a key."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[EncryptionArgsDict]) -> None: ...
 
 
 class AutoModeArgs(Switch):
-    """EKS Auto Mode: AWS runs nodes, DNS, networking, balancing and block storage. To turn it off, write `false`."""
+    """EKS Auto Mode, in which AWS runs the nodes, DNS, networking, load balancing and block storage.
+
+    The short form is `true` or `false`. To turn Auto Mode off, write `false` instead of removing the key.
+
+    Example:
+        ```python
+        firstup.AutoModeArgs(node_pools=["general-purpose"])
+        ```
+    """
 
     node_pools: Annotated[tuple[Annotated[Literal["general-purpose", "system"], AnyCase], ...], Field(min_length=1)] = (
         "general-purpose",
         "system",
     )
-    """The built-in pools to turn on."""
+    """The built-in node pools of Auto Mode to turn on."""
     node_role_arn: Input[RoleArn] | None = None
-    """An existing role, in place of a new one. A change is refused, since it would replace the cluster."""
+    """The ARN of an existing IAM role for the nodes. By default firstup creates a role. firstup refuses a change,
+    because the change would replace the cluster."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[AutoModeArgsDict]) -> None: ...
 
 
 class EksControlPlaneArgs(Args):
+    """The arguments of the `EksControlPlane` component: an EKS cluster without its pools and add-ons.
+
+    Example:
+        ```python
+        firstup.EksControlPlaneArgs(version="1.36", logs=True)
+        ```
+    """
+
     version: Input[MinorVersion]
-    """Kubernetes' minor version, in quotes."""
+    """The Kubernetes minor version, in quotes, like `"1.36"`."""
     cluster_name: Input[Name] | None = None
-    """The name in AWS; by default `<name>-<stack>`. A change is refused, since it would replace the cluster."""
+    """The cluster's name in AWS. The default is `<name>-<stack>`. firstup refuses a change, because the change would
+    replace the cluster."""
     network: AwsNetworkArgs = Field(default_factory=AwsNetworkArgs)
+    """The cluster's VPC. By default firstup creates a VPC in three zones."""
     service_cidr: Input[Annotated[Cidr, AfterValidator(_service_range)]] | None = None
-    """The range of Service addresses. A change is refused, since it would replace the cluster."""
+    """The address range of Kubernetes Services. By default EKS chooses it. firstup refuses a change, because the change
+    would replace the cluster."""
     security_group_ids: SecurityGroupIds | None = None
-    """More groups for the control plane's interfaces."""
+    """The IDs of more security groups for the control plane's network interfaces."""
     endpoint: EndpointArgs = Field(default_factory=EndpointArgs)
+    """Where the API server listens, and who may connect to it."""
 
     creator_is_admin: bool = True
-    """Whether the identity that creates the cluster is its admin. It cannot be changed later."""
+    """Whether the IAM identity that creates the cluster is its administrator. This cannot be changed once the cluster
+    exists."""
     access_entries: dict[Name, AccessEntryArgs] = Field(default_factory=dict)
+    """The other IAM principals that may use the cluster, each under a name of your choice."""
     kubeconfig: KubeconfigArgs = Field(default_factory=KubeconfigArgs)
+    """How the cluster's kubeconfig authenticates."""
     role_arn: Input[RoleArn] | None = None
-    """An existing cluster role, in place of a new one. A change is refused, since it would replace the cluster."""
+    """The ARN of an existing IAM role for the cluster. By default firstup creates a role. firstup refuses a change,
+    because the change would replace the cluster."""
     policies: Policies | None = None
-    """More policies for the cluster role: ARNs, or names of AWS-managed ones."""
+    """More policies for the cluster's IAM role. Each policy is an ARN or the name of an AWS-managed policy. Give a
+    list, or a map with keys of your choice if an ARN is an Output."""
     permissions_boundary: Input[Arn] | None = None
-    """Set on every role that firstup makes."""
+    """The ARN of a permissions boundary, which firstup sets on every IAM role that it creates."""
     oidc_provider: bool = False
-    """Make the IAM OIDC provider even if no add-on uses IRSA."""
+    """Whether to create the cluster's IAM OIDC provider even if no add-on uses IRSA."""
 
     logs: LogsArgs | None = None
+    """The control plane logs to send to CloudWatch. By default none are sent."""
     encryption: EncryptionArgs | None = None
+    """Envelope encryption with a KMS key of your own. It is off by default."""
     auto_mode: AutoModeArgs | None = None
+    """EKS Auto Mode, in which AWS runs the nodes. It is off by default."""
     deletion_protection: Input[bool] = False
-    """A destroy fails before anything of the cluster goes, and EKS itself refuses to delete the control plane."""
+    """Whether `pulumi destroy` fails before it deletes any part of the cluster. EKS itself then also refuses to delete
+    the control plane."""
     tags: Tags | None = None
-    """On every resource, and on instances and their volumes. A change rolls the nodes."""
+    """AWS tags for every resource, and for the instances and their volumes. A change replaces the nodes in a rolling
+    update."""
     gate_timeout: Duration | None = None
-    """The deadline of each gate; 10m by default."""
+    """How long each gate waits before it fails. The default is 10 minutes."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[EksControlPlaneArgsDict]) -> None: ...
 
     @property
     def is_auto(self) -> bool:

@@ -1,7 +1,7 @@
 """A Fargate profile with its pod execution role."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import pulumi
 import pulumi_aws as aws
@@ -14,30 +14,55 @@ from firstup.eks.context import EksContext, eks_context_of
 from firstup.eks.pool_args import EksFargateProfileArgs
 from firstup.spec import parse
 
+if TYPE_CHECKING:
+    from firstup.clusters.existing import ExistingCluster
+    from firstup.eks.cluster import EksCluster
+    from firstup.eks.control_plane import EksControlPlane
+    from firstup.eks.dicts import EksFargateProfileArgsDict, EksFargateProfileFields
+
 _NAME_LIMIT = 63  # EKS takes 100, but the name becomes the value of a label on each pod.
 
 
 class EksFargateProfile(pulumi.ComponentResource):
-    """A pod goes to Fargate only if its profile exists when it is admitted, so its workload must depend on this."""
+    """An EKS Fargate profile with its pod execution role.
+
+    A pod goes to Fargate only if the profile exists when the pod is admitted, so make the workload depend on `ready`.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `EksFargateProfileArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        cluster: An `EksCluster`, an `EksControlPlane`, an `ExistingCluster` on EKS, or your own `aws.eks.Cluster`.
+        wait_for: Resources that must exist before the profile is created.
+        **fields: Keys of `EksFargateProfileArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        firstup.EksFargateProfile("jobs", cluster=cluster, selectors=["jobs"])
+        ```
+    """
 
     profile: aws.eks.FargateProfile
+    """The AWS provider's Fargate profile resource."""
     role: Role
+    """The pod execution role, whose ARN is `role.arn`."""
     ready: list[pulumi.Resource]
+    """The resources that a workload on Fargate must depend on."""
 
     def __init__(
         self,
         name: str,
-        args: EksFargateProfileArgs | Mapping[str, Any] | None = None,
+        args: "EksFargateProfileArgs | EksFargateProfileArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
-        cluster: Any,
+        cluster: "EksCluster | EksControlPlane | ExistingCluster | aws.eks.Cluster",
         wait_for: Sequence[pulumi.Resource] = (),
-        **fields: Any,
+        **fields: "Unpack[EksFargateProfileFields]",
     ) -> None:
         args = parse(EksFargateProfileArgs, args, fields, where=name)
         context = eks_context_of(cluster, name)
         super().__init__("firstup:eks:FargateProfile", name, None, guarding_tags(opts))
-        context = context or EksContext.of(cluster, name, self)
+        context = context or EksContext.of(cast("aws.eks.Cluster", cluster), name, self)
         tags = context.tags_with(args.tags)
         if args.role_arn is not None:
             self.role = Role.existing(args.role_arn)

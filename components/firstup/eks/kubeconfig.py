@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pydantic import Field
 
@@ -11,6 +11,9 @@ from firstup.errors import ConfigError
 from firstup.spec import Args, Input
 from firstup.spec.iam import RoleArn
 from firstup.spec.values import Text, TextMap
+
+if TYPE_CHECKING:
+    from firstup.eks.dicts import KubeconfigArgsDict
 
 Identity = Mapping[str, Any]
 
@@ -22,18 +25,32 @@ _BEYOND_GET_TOKEN = ("externalId", "sourceIdentity", "tags")
 
 
 class KubeconfigArgs(Args):
-    """By default `aws eks get-token`, with the AWS provider's profile and role."""
+    """How the kubeconfig of an EKS cluster authenticates.
+
+    By default it runs `aws eks get-token` with the AWS provider's profile and role.
+
+    Example:
+        ```python
+        firstup.KubeconfigArgs(profile="deployer")
+        ```
+    """
 
     command: str = _AWS
-    """The program that prints a token."""
+    """The program that the kubeconfig runs to get a token."""
     args: list[Input[Text]] | None = None
-    """Its arguments, in place of `eks get-token ...`. `{cluster_name}` and `{region}` are filled in."""
+    """The arguments of `command`, in place of `eks get-token ...`. firstup fills in `{cluster_name}` and `{region}`."""
     env: TextMap = Field(default_factory=dict)
-    """More environment variables for it."""
+    """More environment variables for `command`."""
     profile: Input[str] | None = None
-    """The AWS profile to sign in to Kubernetes with. Gates use it too."""
+    """The AWS profile with which the kubeconfig and the gates authenticate to Kubernetes. The default is the AWS
+    provider's profile."""
     role_arn: Input[RoleArn] | None = None
-    """The role to sign in to Kubernetes with. Gates use it too."""
+    """The IAM role with which the kubeconfig and the gates authenticate to Kubernetes. The default is the AWS
+    provider's role."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KubeconfigArgsDict]) -> None: ...
 
 
 def require_command(settings: KubeconfigArgs, where: str) -> None:

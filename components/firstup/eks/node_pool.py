@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import pulumi
 import pulumi_aws as aws
@@ -23,6 +23,12 @@ from firstup.gates.nodes import NodesGate
 from firstup.gates.resource import Gate
 from firstup.spec import known, parse
 
+if TYPE_CHECKING:
+    from firstup.clusters.existing import ExistingCluster
+    from firstup.eks.cluster import EksCluster
+    from firstup.eks.control_plane import EksControlPlane
+    from firstup.eks.dicts import EksNodePoolArgsDict
+
 _GROUP_NAME_LIMIT = 63
 _MAX_AT_ONCE = 100
 _TEMPLATE_NAME_LIMIT = 125
@@ -31,30 +37,46 @@ _POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2Cont
 
 
 class EksNodePool(pulumi.ComponentResource):
-    """`cluster` is an `EksCluster`, an `EksControlPlane` or your own `aws.eks.Cluster`.
+    """An EKS managed node group, with gates that wait until its nodes are Ready.
 
-    Nodes start after `wait_for`: on a cluster with no CNI yet, pass the CNI's and kube-proxy's `installed`.
     The group's name is generated, so a replacement is Ready before the old group is drained and deleted.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `EksNodePoolArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        cluster: An `EksCluster`, an `EksControlPlane`, an `ExistingCluster` on EKS, or your own `aws.eks.Cluster`.
+        wait_for: Resources that must exist before the nodes start. On a cluster with no CNI yet, pass the `installed`
+            lists of the CNI and of kube-proxy.
+        **fields: Keys of `EksNodePoolArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        firstup.EksNodePool("batch", cluster=cluster, instance_types=["c7g.xlarge"], size=3, spot=True)
+        ```
     """
 
     node_group: aws.eks.NodeGroup
+    """The AWS provider's node group resource."""
     role: Role
+    """The nodes' IAM role, whose ARN is `role.arn`."""
     ready: list[pulumi.Resource]
+    """The resources that show that the nodes are Ready, to use in `depends_on` or `wait_for`."""
 
     def __init__(
         self,
         name: str,
-        args: EksNodePoolArgs | Mapping[str, Any] | None = None,
+        args: "EksNodePoolArgs | EksNodePoolArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
-        cluster: Any,
+        cluster: "EksCluster | EksControlPlane | ExistingCluster | aws.eks.Cluster",
         wait_for: Sequence[pulumi.Resource] = (),
-        **fields: Any,
+        **fields: "Unpack[EksNodePoolArgsDict]",
     ) -> None:
         self._args = args = parse(EksNodePoolArgs, args, fields, where=name)
         context = eks_context_of(cluster, name)
         super().__init__("firstup:eks:NodePool", name, None, guarding_tags(opts))
-        self._prefix, self._context = name, context or EksContext.of(cluster, name, self)
+        self._prefix, self._context = name, context or EksContext.of(cast("aws.eks.Cluster", cluster), name, self)
         self._tags = self._context.tags_with(args.tags)
         self._timeout = args.timeout or self._context.gate_timeout
         self._renewals = self._count_renewals()

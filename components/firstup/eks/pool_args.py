@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -12,6 +12,15 @@ from firstup.clusters.args import PoolArgs
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.iam import Arn, Policies, RoleArn
 from firstup.spec.values import AnyCase, MinorVersion, Positive, Text, Version, Word, matching
+
+if TYPE_CHECKING:
+    from firstup.eks.dicts import (
+        DiskArgsDict,
+        EksFargateProfileArgsDict,
+        EksNodePoolArgsDict,
+        FargateSelectorArgsDict,
+        LaunchTemplateArgsDict,
+    )
 
 _GRAVITON = re.compile(r"a1\.|[a-z]+\d+g")
 _AMI_TYPES = {
@@ -43,16 +52,31 @@ def _general_purpose() -> Any:
 
 
 class DiskArgs(Args):
-    """The volume that holds images and pods' files; always encrypted. Short form: its size in GiB."""
+    """The EBS volume that holds an EKS node's images and pod files. The short form is its size in GiB.
+
+    The volume is always encrypted.
+
+    Example:
+        ```python
+        firstup.DiskArgs(size=100, throughput=250)
+        ```
+    """
 
     size: Input[Annotated[Positive, Field(le=_LARGEST_DISK)]] = 50
-    """In GiB."""
+    """The volume's size in GiB."""
     type: Annotated[Literal["gp3", "gp2", "io1", "io2"], AnyCase] = "gp3"
+    """The EBS volume type."""
     iops: Input[Positive] | None = None
+    """The volume's I/O operations per second. The types `io1` and `io2` require this key, and `gp2` does not take
+    it."""
     throughput: Input[Annotated[Positive, Field(ge=125, le=2000)]] | None = None
-    """In MiB/s, for gp3."""
+    """The throughput of a `gp3` volume, in MiB/s."""
     kms_key_arn: Input[Arn] | None = None
-    """By default the account's EBS key."""
+    """The ARN of the KMS key that encrypts the volume. The default is the account's EBS key."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[DiskArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -70,45 +94,80 @@ class DiskArgs(Args):
 
 
 class LaunchTemplateArgs(Args):
-    """Your own launch template, in place of the one that firstup makes."""
+    """An EC2 launch template of your own, in place of the one that firstup creates for a pool.
+
+    Example:
+        ```python
+        firstup.LaunchTemplateArgs(id="lt-0a1b2c3d", version=3)
+        ```
+    """
 
     id: Input[Annotated[str, matching(r"lt-\w+", "a launch template's ID, like lt-0a1b2c3d")]]
+    """The launch template's ID, like `lt-0a1b2c3d`."""
     version: Input[Positive]
+    """The number of the launch template's version to use."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[LaunchTemplateArgsDict]) -> None: ...
 
 
 class EksNodePoolArgs(PoolArgs):
+    """An EKS managed node group.
+
+    Example:
+        ```python
+        firstup.EksNodePoolArgs(instance_types=["m7g.large"], size=3, disk=100, taints=["team=data:NoSchedule"])
+        ```
+    """
+
     instance_types: InstanceTypes = Field(default_factory=_general_purpose)
-    """All ARM or all x86; the image follows. By default `m6i.large`, or your `launch_template`'s."""
+    """The EC2 instance types, which must be all ARM or all x86. firstup picks the image for that architecture. With a
+    `launch_template`, the default is the template's instance type."""
     spot: bool = False
+    """Whether the nodes are Spot Instances."""
     os: Annotated[Literal["al2023", "bottlerocket"], AnyCase] = "al2023"
+    """The nodes' operating system: Amazon Linux 2023 or Bottlerocket."""
     ami_type: AmiType | None = None
-    """One of EKS's AMI types, in place of `os`; for GPUs, say."""
+    """One of the AMI types of EKS, in place of `os`. Use it for images such as `AL2023_x86_64_NVIDIA`."""
     version: Input[MinorVersion] | None = None
-    """Holds the pool one minor back. By default it follows the cluster."""
+    """The pool's Kubernetes minor version, which can hold the pool one minor version behind the cluster. By default the
+    pool follows the cluster."""
     release_version: Input[Version] | None = None
-    """Pins the image's release. One of Amazon Linux starts with the pool's Kubernetes version."""
+    """The release of the node image to pin the pool to. A release of Amazon Linux must start with the pool's Kubernetes
+    version."""
     subnet_ids: SubnetIds | None = None
-    """By default the network's."""
+    """The IDs of the subnets for the nodes. The default is the node subnets of the cluster's network."""
 
     disk: DiskArgs = Field(default_factory=DiskArgs)
+    """The volume that holds each node's images and pod files."""
     security_group_ids: SecurityGroupIds | None = None
-    """Beside the cluster's own group."""
+    """The IDs of security groups that the nodes get in addition to the cluster's own group."""
     metadata_hop_limit: Input[Annotated[Positive, Field(le=64)]] = 1
-    """IMDSv2 is always required. At 1, pods cannot borrow the node's role."""
+    """The hop limit of the instance metadata service, which always requires IMDSv2. With a limit of 1, pods cannot
+    borrow the node's IAM role."""
     user_data: Input[str] | None = None
-    """MIME multi-part, or TOML for Bottlerocket. Not for secrets: the instance can read it."""
+    """The instances' user data, as a MIME multi-part document or, for Bottlerocket, as TOML. Put no secret in it,
+    because the instance can read it."""
     launch_template: LaunchTemplateArgs | None = None
+    """A launch template of your own. It rules out `disk`, `security_group_ids`, `metadata_hop_limit` and
+    `user_data`."""
 
     max_unavailable: Input[Annotated[Positive, Field(le=100)]] | None = None
-    """Nodes updated at once; 1 by default."""
+    """How many nodes are updated at once. The default is 1."""
     max_unavailable_percent: Input[Annotated[Positive, Field(le=100)]] | None = None
-    """The same, as a share."""
+    """The percentage of nodes that are updated at once, in place of `max_unavailable`."""
     role_arn: Input[RoleArn] | None = None
-    """An existing node role, in place of a new one."""
+    """The ARN of an existing IAM role for the nodes. By default firstup creates a role."""
     policies: Policies | None = None
-    """More policies for the node role: ARNs, or names of AWS-managed ones."""
+    """More policies for the nodes' IAM role. Each policy is an ARN or the name of an AWS-managed policy. Give a list,
+    or a map with keys of your choice if an ARN is an Output."""
     tags: Tags | None = None
-    """Beside the cluster's."""
+    """AWS tags that the pool's resources get in addition to the cluster's tags."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[EksNodePoolArgsDict]) -> None: ...
 
     @property
     def is_bottlerocket(self) -> bool:
@@ -165,10 +224,22 @@ def _architecture(instance_type: str) -> str:
 
 
 class FargateSelectorArgs(Args):
-    """Pods in a namespace, which may hold `*` and `?`. Short form: the namespace."""
+    """The pods that a Fargate profile selects. The short form is their namespace.
+
+    Example:
+        ```python
+        firstup.FargateSelectorArgs(namespace="jobs-*", labels={"compute": "fargate"})
+        ```
+    """
 
     namespace: Word
+    """The pods' namespace, which may hold the wildcards `*` and `?`."""
     labels: dict[str, Text] = Field(default_factory=dict)
+    """The labels that a pod must have. By default every pod in the namespace is selected."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[FargateSelectorArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -176,14 +247,29 @@ class FargateSelectorArgs(Args):
 
 
 class EksFargateProfileArgs(Args):
+    """An EKS Fargate profile, which runs the pods that it selects on Fargate.
+
+    Example:
+        ```python
+        firstup.EksFargateProfileArgs(selectors=["kube-system", "web"])
+        ```
+    """
+
     selectors: Annotated[list[FargateSelectorArgs], Field(min_length=1, max_length=5)]
-    """The pods that run on Fargate. CoreDNS needs `kube-system`."""
+    """The pods that run on Fargate. To run CoreDNS there, select `kube-system`."""
     subnet_ids: SubnetIds | None = None
-    """Private subnets; by default the network's."""
+    """The IDs of private subnets for the pods. The default is the node subnets of the cluster's network."""
     role_arn: Input[RoleArn] | None = None
-    """An existing pod execution role, in place of a new one."""
+    """The ARN of an existing pod execution role. By default firstup creates a role."""
     policies: Policies | None = None
+    """More policies for the pod execution role. Each policy is an ARN or the name of an AWS-managed policy. Give a
+    list, or a map with keys of your choice if an ARN is an Output."""
     tags: Tags | None = None
+    """AWS tags that the profile and its role get in addition to the cluster's tags."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[EksFargateProfileArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _has_one_role(self) -> Self:

@@ -12,7 +12,19 @@ from firstup.errors import ConfigError
 
 @dataclass(frozen=True)
 class ClusterAccess:
-    """An API server's address and the means to sign in, as secret plain data that carries the cluster's edges."""
+    """An API server's address and the credentials for it, which a gate takes as `cluster=`.
+
+    Every firstup cluster has one as `access`. For any other cluster, use `from_kubeconfig` or `eks_access`.
+
+    Args:
+        data: The address and the credentials, as secret plain data that carries the cluster's dependencies.
+
+    Example:
+        ```python
+        access = firstup.ClusterAccess.from_kubeconfig(pulumi.Config().require_secret("kubeconfig"), context="prod")
+        firstup.NodesGate("nodes", cluster=access, count=3)
+        ```
+    """
 
     data: pulumi.Output[dict[str, Any]]
 
@@ -20,6 +32,7 @@ class ClusterAccess:
     def from_kubeconfig(
         cls, kubeconfig: pulumi.Input[str], context: pulumi.Input[str] | None = None
     ) -> "ClusterAccess":
+        """Read a kubeconfig, given as its contents or its path. The default context is its current one."""
         fields = {"kubeconfig": kubeconfig} | ({} if context is None else {"context": context})
         return cls(pulumi.Output.secret(fields))
 
@@ -28,10 +41,11 @@ class ClusterAccess:
         return self
 
     def after(self, resources: Iterable[pulumi.Resource]) -> "ClusterAccess":
+        """Return a copy that makes a gate wait for `resources` too."""
         return ClusterAccess(after(self.data, resources))
 
     def carrying(self, **secrets: Any) -> pulumi.Output[dict[str, Any]]:
-        """The data with more keys beside it, for a gate that has further secrets to store."""
+        """Internal: the data with more keys beside it, for a gate that has further secrets to store."""
         return pulumi.Output.all(self.data, secrets).apply(lambda parts: {**parts[0], **parts[1]})
 
 

@@ -1,7 +1,7 @@
 """The gate on an API server: it is ready, and lets us do what comes next."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 from pydantic import Field
@@ -17,16 +17,35 @@ from firstup.kube.faults import GRANT_ADVICE
 from firstup.spec import Args, Input, parse
 from firstup.spec.values import ObjectName, Word
 
+if TYPE_CHECKING:
+    from firstup.gates.dicts import PermissionArgsDict
+
 DEPLOYER_PERMISSIONS = ("list nodes", "create namespaces", "create deployments.apps")
 
 
 class PermissionArgs(Args):
-    """Something that the caller must be allowed to do. Short form, as for `kubectl auth can-i`: `get jobs.batch`."""
+    """Something that the caller must be allowed to do in Kubernetes.
+
+    The short form is that of `kubectl auth can-i`: `get jobs.batch`.
+
+    Example:
+        ```python
+        firstup.PermissionArgs(verb="create", resource="jobs", group="batch", namespace="shop")
+        ```
+    """
 
     verb: Word
+    """The API verb, like `get` or `create`."""
     resource: Word
+    """The resource's plural name, like `deployments`."""
     group: str = ""
+    """The resource's API group, like `apps`. The default is the core group."""
     namespace: Input[ObjectName] | None = None
+    """The namespace in which the permission is needed. By default it is needed in the whole cluster."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[PermissionArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -45,7 +64,23 @@ class ApiGateArgs(GateArgs):
 
 
 class ApiGate(Gate):
-    """Waits until the API server is ready over verified TLS, accepts our credentials and grants `permissions`."""
+    """Waits until the API server is ready over verified TLS, accepts the credentials and grants `permissions`.
+
+    Args:
+        name: The resource's name.
+        permissions: What the credentials must be allowed to do. The default is `list nodes`, `create namespaces` and
+            `create deployments.apps`.
+        cluster: A firstup cluster or control plane, or a `ClusterAccess`.
+        kubeconfig: A kubeconfig or its path, in place of `cluster`.
+        timeout: How long to wait, like `5m`. The default is 10 minutes.
+        triggers: Values whose change makes the gate run again.
+        opts: Pulumi's resource options. Put what grants the access in `depends_on`.
+
+    Example:
+        ```python
+        firstup.ApiGate("api", cluster=cluster, permissions=["create jobs.batch"])
+        ```
+    """
 
     def __init__(
         self,
@@ -53,7 +88,7 @@ class ApiGate(Gate):
         *,
         cluster: Reachable | None = None,
         kubeconfig: pulumi.Input[str] | None = None,
-        permissions: Sequence[str | PermissionArgs | Mapping[str, Any]] = DEPLOYER_PERMISSIONS,
+        permissions: "Sequence[str | PermissionArgs | PermissionArgsDict]" = DEPLOYER_PERMISSIONS,
         timeout: Timeout | None = None,
         triggers: Sequence[Any] = (),
         opts: pulumi.ResourceOptions | None = None,

@@ -1,7 +1,7 @@
 """The gate on an entry of an object's `status.conditions`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 from urllib.parse import quote
 
 import pulumi
@@ -16,6 +16,9 @@ from firstup.kube.conditions import condition_status
 from firstup.spec import Input, parse
 from firstup.spec.values import ObjectName, Word, matching
 
+if TYPE_CHECKING:
+    from firstup.gates.dicts import ConditionArgsDict
+
 ApiVersion = Annotated[str, matching(r"([a-z0-9.-]+/)?v[a-z0-9]+", "an API version, like cert-manager.io/v1")]
 
 
@@ -27,26 +30,55 @@ class ObjectArgs(GateArgs):
     name: Input[Word]
     """The object's name."""
     namespace: Input[ObjectName] | None = None
-    """The object's namespace. By default it is the add-on's, or `default` outside an add-on."""
+    """The object's namespace. The default is the add-on's namespace, or `default` outside an add-on."""
 
 
 class ConditionArgs(ObjectArgs):
-    """An object, and the entry of its `status.conditions` to wait for."""
+    """A Kubernetes object, and the entry of its `status.conditions` to wait for.
+
+    Example:
+        ```python
+        firstup.ConditionArgs(api_version="cert-manager.io/v1", kind="ClusterIssuer", name="internal")
+        ```
+    """
 
     type: Word = "Ready"
-    """The condition's type."""
+    """The type of the condition to wait for."""
     status: Annotated[Literal["True", "False", "Unknown"], BeforeValidator(lambda value: str(value).title())] = "True"
     """The status that the condition must have."""
 
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[ConditionArgsDict]) -> None: ...
+
 
 class ConditionGate(Gate):
-    """Waits until an object shows a condition, for its current generation."""
+    """Waits until an object shows a condition in `status.conditions`, for the object's current generation.
+
+    Args:
+        name: The resource's name.
+        condition: The object, and the type and status of the condition.
+        cluster: A firstup cluster or control plane, or a `ClusterAccess`.
+        kubeconfig: A kubeconfig or its path, in place of `cluster`.
+        timeout: How long to wait, like `5m`. The default is 10 minutes.
+        triggers: Values whose change makes the gate run again.
+        opts: Pulumi's resource options. Put what creates the object in `depends_on`.
+
+    Example:
+        ```python
+        firstup.ConditionGate(
+            "issuer",
+            cluster=cluster,
+            condition={"api_version": "cert-manager.io/v1", "kind": "ClusterIssuer", "name": "internal"},
+        )
+        ```
+    """
 
     def __init__(
         self,
         name: str,
         *,
-        condition: ConditionArgs | Mapping[str, Any],
+        condition: "ConditionArgs | ConditionArgsDict",
         cluster: Reachable | None = None,
         kubeconfig: pulumi.Input[str] | None = None,
         timeout: Timeout | None = None,

@@ -28,7 +28,22 @@ class CrdGateArgs(GateArgs):
 
 
 class CrdGate(Gate):
-    """Waits until a CRD is established and clients can discover its kind."""
+    """Waits until a CRD is established and clients can discover its kind.
+
+    Args:
+        name: The resource's name.
+        crd: The CRD's full name, like `issuers.cert-manager.io`.
+        cluster: A firstup cluster or control plane, or a `ClusterAccess`.
+        kubeconfig: A kubeconfig or its path, in place of `cluster`.
+        timeout: How long to wait, like `5m`. The default is 10 minutes.
+        triggers: Values whose change makes the gate run again.
+        opts: Pulumi's resource options. Put what installs the CRD in `depends_on`.
+
+    Example:
+        ```python
+        firstup.CrdGate("issuers", cluster=cluster, crd="issuers.cert-manager.io")
+        ```
+    """
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import pulumi
 from pydantic import AfterValidator, BeforeValidator
@@ -17,6 +17,9 @@ from firstup.kube.client import KubeClient
 from firstup.kube.conditions import INSTALLER_ADVICE
 from firstup.kube.objects import Object, absence, is_leaving, unseen_change
 from firstup.spec import Input, parse
+
+if TYPE_CHECKING:
+    from firstup.gates.dicts import FieldArgsDict
 
 _KEY = r"(?:\\.|[^.\[\]\\\s{}=*?@,])+"
 _STEP = re.compile(
@@ -52,10 +55,15 @@ class FieldArgs(ObjectArgs):
     """
 
     path: Annotated[str, AfterValidator(_path)]
-    """The way to the field, like `status.health.status`. It may hold `[0]`, `[*]`, `["a.b/c"]` and
-    `[?(@.type=="Ready")]`, as in kubectl's JSONPath. Where it leads to several fields, all must have the value."""
+    """The path to the field, like `status.health.status`. The path may hold `[0]`, `[*]`, `["a.b/c"]` and
+    `[?(@.type=="Ready")]`, as in kubectl's JSONPath. If the path leads to several fields, all of them must have the
+    value."""
     value: Input[Annotated[str, BeforeValidator(_as_written, json_schema_input_type=str | int | bool)]] | None = None
     """The value to wait for. By default any value that is not empty will do."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[FieldArgsDict]) -> None: ...
 
 
 class FieldGate(Gate):
@@ -91,7 +99,7 @@ class FieldGate(Gate):
         self,
         name: str,
         *,
-        field: FieldArgs | Mapping[str, Any],
+        field: "FieldArgs | FieldArgsDict",
         cluster: Reachable | None = None,
         kubeconfig: pulumi.Input[str] | None = None,
         timeout: Timeout | None = None,

@@ -23,7 +23,23 @@ class NodesGateArgs(GateArgs):
 
 
 class NodesGate(Gate):
-    """Waits until `count` nodes that carry `labels` are Ready and not cordoned."""
+    """Waits until a number of nodes are Ready and not cordoned.
+
+    Args:
+        name: The resource's name.
+        count: How many nodes must be Ready.
+        labels: The labels that a node must have to be counted. By default every node is counted.
+        cluster: A firstup cluster or control plane, or a `ClusterAccess`.
+        kubeconfig: A kubeconfig or its path, in place of `cluster`.
+        timeout: How long to wait, like `5m`. The default is 10 minutes.
+        triggers: Values whose change makes the gate run again.
+        opts: Pulumi's resource options. Put what creates the nodes in `depends_on`.
+
+    Example:
+        ```python
+        firstup.NodesGate("gpus", cluster=cluster, count=2, labels={"example.com/gpu": "true"})
+        ```
+    """
 
     def __init__(
         self,

@@ -35,7 +35,23 @@ class WebhookGateArgs(GateArgs):
 
 
 class WebhookGate(Gate):
-    """Waits until a webhook intercepts objects like `sample` and answers a server-side dry run of it."""
+    """Waits until an admission webhook intercepts objects like `sample`, and answers a server-side dry run of it.
+
+    Args:
+        name: The resource's name.
+        sample: An object that the webhook intercepts, written as for kubectl. The object is never stored.
+        cluster: A firstup cluster or control plane, or a `ClusterAccess`.
+        kubeconfig: A kubeconfig or its path, in place of `cluster`.
+        timeout: How long to wait, like `5m`. The default is 10 minutes.
+        triggers: Values whose change makes the gate run again.
+        opts: Pulumi's resource options. Put what installs the webhook in `depends_on`.
+
+    Example:
+        ```python
+        issuer = {"apiVersion": "cert-manager.io/v1", "kind": "Issuer", "spec": {"selfSigned": {}}}
+        firstup.WebhookGate("cert-manager", cluster=cluster, sample=issuer)
+        ```
+    """
 
     def __init__(
         self,

@@ -37,14 +37,34 @@ class WorkloadGateArgs(GateArgs):
 
 
 class WorkloadGate(Gate):
-    """Waits until a workload has rolled out. One that wants no pods is not ready, unless `allow_zero` is set."""
+    """Waits until a Deployment, a DaemonSet or a StatefulSet has rolled out.
+
+    Args:
+        name: The resource's name.
+        workload: The workload's name.
+        kind: The workload's kind.
+        namespace: The workload's namespace.
+        allow_zero: Whether a workload that wants no pods counts as ready.
+        cluster: A firstup cluster or control plane, or a `ClusterAccess`.
+        kubeconfig: A kubeconfig or its path, in place of `cluster`.
+        timeout: How long to wait, like `5m`. The default is 10 minutes.
+        triggers: Values whose change makes the gate run again.
+        configured_at: The config key that describes the workload, like `addons.coredns`. The gate's error names it as
+            the place for a fix.
+        opts: Pulumi's resource options. Put what creates the workload in `depends_on`.
+
+    Example:
+        ```python
+        firstup.WorkloadGate("database", cluster=cluster, kind="StatefulSet", namespace="shop", workload="postgres")
+        ```
+    """
 
     def __init__(
         self,
         name: str,
         *,
         workload: pulumi.Input[str],
-        kind: str = "Deployment",
+        kind: Literal["Deployment", "DaemonSet", "StatefulSet"] = "Deployment",
         namespace: pulumi.Input[str] = "default",
         allow_zero: bool = False,
         cluster: Reachable | None = None,

@@ -16,6 +16,7 @@ from firstup.gates.access import ClusterAccess
 from firstup.gates.api import ApiGate
 from firstup.gates.resource import Gate, Timeout, read_timeout
 from firstup.kapsule import catalog
+from firstup.kapsule.control_plane import KapsuleControlPlane
 from firstup.kapsule.gates.pool import pool_gate
 from firstup.kapsule.gates.shared import cloud_access, nodes_gate
 from firstup.kapsule.node_pool import KapsuleNodePool, parts_of
@@ -26,28 +27,46 @@ _ORIGIN = Origin(cloud_status="Scaleway reports a pool and its nodes ready")
 
 
 class KapsuleApi(pulumi.ComponentResource):
-    """Waits for the API's name, then for the API, then for each pool's nodes, and only then gives the kubeconfig.
+    """The kubeconfig of a Kapsule cluster that you assemble from parts.
 
-    `cluster` is a `KapsuleControlPlane` or your own `scaleway.kubernetes.Cluster`. `pools` are all its pools, firstup's
-    or your own; the first must have a node.
+    The component waits for the API server's DNS name, then for the API server, then for the nodes of each pool.
+
+    Args:
+        name: The component's name, which prefixes the names of its gates.
+        opts: Pulumi's resource options.
+        cluster: A `KapsuleControlPlane` or your own `scaleway.kubernetes.Cluster`.
+        pools: All of the cluster's pools, whether they are firstup's or your own. The first pool must have a node.
+        timeout: How long each gate waits, like `5m`. The default is 20 minutes for the DNS name and 10 minutes for the
+            rest.
+
+    Example:
+        ```python
+        plane = firstup.KapsuleControlPlane("shop", version="1.36")
+        pool = firstup.KapsuleNodePool("system", cluster=plane, size=2)
+        pulumi.export("kubeconfig", firstup.KapsuleApi("shop", cluster=plane, pools=[pool]).kubeconfig)
+        ```
     """
 
     kubeconfig: pulumi.Output[str]
-    """Secret."""
+    """A secret kubeconfig, which waits for the nodes of every pool."""
     endpoint: pulumi.Output[str]
+    """The API server's URL, which waits for the nodes of every pool."""
     access: ClusterAccess
+    """The address and credentials with which gates reach the cluster."""
     ready: list[pulumi.Resource]
+    """The gates on the API server and on the nodes, to use in `depends_on`."""
     nodes_gates: list[Gate]
-    """In the order of `pools`."""
+    """The gate on each pool's nodes, in the order of `pools`."""
     context: ClusterContext
+    """Internal: what add-ons need to know about the cluster."""
 
     def __init__(
         self,
         name: str,
         opts: pulumi.ResourceOptions | None = None,
         *,
-        cluster: Any,
-        pools: Sequence[Pool],
+        cluster: KapsuleControlPlane | scw.kubernetes.Cluster,
+        pools: Sequence[KapsuleNodePool | scw.kubernetes.Pool],
         timeout: Timeout | None = None,
     ) -> None:
         owner, plane = parts_of(cluster, name)

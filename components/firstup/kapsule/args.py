@@ -1,7 +1,7 @@
 """The description of a whole Kapsule cluster."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, Unpack
 
 from pydantic import Field, model_validator
 
@@ -15,13 +15,28 @@ from firstup.spec import Invalid, known
 from firstup.spec.ranges import Path
 from firstup.spec.values import Name
 
+if TYPE_CHECKING:
+    from firstup.kapsule.dicts import KapsuleClusterArgsDict
+
 
 class KapsuleClusterArgs(KapsuleControlPlaneArgs, ClusterArgs):
-    """A Scaleway Kapsule cluster: `kind: kapsule`."""
+    """A Scaleway Kapsule cluster: `kind: kapsule`.
+
+    Example:
+        ```python
+        firstup.KapsuleClusterArgs(version="1.36", node_pools={"system": {"size": 2}})
+        ```
+    """
 
     node_pools: Annotated[dict[Name, KapsuleNodePoolArgs], Field(min_length=1, max_length=MAX_POOLS)]
-    """By name. The API exists only while one of them has a node."""
+    """The cluster's node pools, each under a name of your choice. The Kubernetes API exists only while one of the pools
+    has a node."""
     teardown: TeardownArgs = Field(default_factory=TeardownArgs)
+    """What `pulumi destroy` does about load balancers and nodes that belong to objects from outside the stack."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KapsuleClusterArgsDict]) -> None: ...
 
     @property
     def has_private_pool(self) -> bool:

@@ -1,7 +1,6 @@
 """A whole Kapsule cluster, in order."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 
@@ -16,28 +15,48 @@ from firstup.kapsule.node_pool import KapsuleNodePool
 from firstup.scaleway.network import ScalewayNetwork
 from firstup.spec import known, parse
 
+if TYPE_CHECKING:
+    from firstup.kapsule.dicts import KapsuleClusterArgsDict, KapsuleClusterFields
+
 
 class KapsuleCluster(Cluster):
-    """Network, control plane, pools, pool gates, name gate, API gate, nodes gates, then the add-ons.
+    """A Scaleway Kapsule cluster with its network, node pools and add-ons.
 
-    Takes the fields of `KapsuleClusterArgs`, as one object, a dict or keywords.
+    The component creates the network, the control plane and the pools. It then waits for the API server's DNS name, for
+    the API server and for Ready nodes, and installs the add-ons.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `KapsuleClusterArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        **fields: Keys of `KapsuleClusterArgs`, which override the same keys in `args`. Here `network` also takes a
+            `ScalewayNetwork`.
+
+    Example:
+        ```python
+        cluster = firstup.KapsuleCluster("shop", version="1.36", node_pools={"system": {"size": 2}})
+        pulumi.export("kubeconfig", cluster.kubeconfig)
+        ```
     """
 
     network: ScalewayNetwork
+    """The cluster's network."""
     control_plane: KapsuleControlPlane
+    """The cluster's control plane."""
     node_pools: dict[str, KapsuleNodePool]
+    """The cluster's node pools, by name."""
     cluster_id: pulumi.Output[str]
-    """It waits for the control plane alone."""
+    """The cluster's ID in Scaleway. It waits only for the control plane."""
 
     def __init__(
         self,
         name: str,
-        args: KapsuleClusterArgs | Mapping[str, Any] | None = None,
+        args: "KapsuleClusterArgs | KapsuleClusterArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
-        **fields: Any,
+        **fields: "Unpack[KapsuleClusterFields]",
     ) -> None:
-        fields, network = with_network(fields, ScalewayNetwork)
-        args = parse(KapsuleClusterArgs, args, fields, where=name)
+        given, network = with_network(fields, ScalewayNetwork)
+        args = parse(KapsuleClusterArgs, args, given, where=name)
         require_stack_region(args, opts, name)
         super().__init__("firstup:kapsule:Cluster", name, None, opts)
 

@@ -1,7 +1,6 @@
 """A Kapsule control plane, with its network and its allow-list."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 import pulumiverse_scaleway as scw
@@ -18,6 +17,9 @@ from firstup.scaleway.identity import stack_region
 from firstup.scaleway.network import ScalewayNetwork
 from firstup.spec import Invalid, parse
 from firstup.spec.messages import dotted
+
+if TYPE_CHECKING:
+    from firstup.kapsule.dicts import KapsuleControlPlaneArgsDict, KapsuleControlPlaneFields
 
 _OPEN: Any = [{"ip": "0.0.0.0/0"}]
 # Scaleway's documented defaults. Left out, the provider sends zeros: no grace period, and no regard for local storage.
@@ -38,25 +40,46 @@ def require_stack_region(args: KapsuleControlPlaneArgs, opts: pulumi.ResourceOpt
 
 
 class KapsuleControlPlane(pulumi.ComponentResource):
-    """It has no kubeconfig, since its API has no name until it has a pool. `KapsuleApi` gives one after that."""
+    """A Kapsule control plane with its network and the allow-list of its API server.
 
+    The control plane has no kubeconfig, because its API server has no DNS name until the cluster has a pool.
+    `KapsuleApi` gives the kubeconfig after that.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `KapsuleControlPlaneArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        most_nodes: The most nodes that all pools may have together, which sets how long an upgrade may take.
+        **fields: Keys of `KapsuleControlPlaneArgs`, which override the same keys in `args`. Here `network` also takes a
+            `ScalewayNetwork`.
+
+    Example:
+        ```python
+        plane = firstup.KapsuleControlPlane("shop", version="1.36")
+        firstup.KapsuleNodePool("system", cluster=plane, size=2)
+        ```
+    """
+
+    args: KapsuleControlPlaneArgs
+    """The control plane's validated settings."""
     cluster: scw.kubernetes.Cluster
+    """The Scaleway provider's cluster resource."""
     network: ScalewayNetwork
+    """The control plane's network."""
     ready: list[pulumi.Resource]
-    """What pools wait for."""
+    """The resources that pools wait for."""
 
     def __init__(
         self,
         name: str,
-        args: KapsuleControlPlaneArgs | Mapping[str, Any] | None = None,
+        args: "KapsuleControlPlaneArgs | KapsuleControlPlaneArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
         most_nodes: int | None = None,
-        **fields: Any,
+        **fields: "Unpack[KapsuleControlPlaneFields]",
     ) -> None:
-        """`most_nodes`, of all pools together, sets the time that an upgrade may take."""
-        fields, network = with_network(fields, ScalewayNetwork)
-        self.args = args = parse(KapsuleControlPlaneArgs, args, fields, where=name)
+        given, network = with_network(fields, ScalewayNetwork)
+        self.args = args = parse(KapsuleControlPlaneArgs, args, given, where=name)
         require_stack_region(args, opts, name)
         super().__init__("firstup:kapsule:ControlPlane", name, None, opts)
         self.network = network or ScalewayNetwork(

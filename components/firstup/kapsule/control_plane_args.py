@@ -1,7 +1,7 @@
 """The description of a Kapsule control plane."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,13 @@ from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.ranges import Path, require_apart
 from firstup.spec.values import AnyCase, Cidr, Count, KubernetesVersion, LowerCase, Name, TagList, Word, matching
 
+if TYPE_CHECKING:
+    from firstup.kapsule.dicts import (
+        KapsuleControlPlaneArgsDict,
+        KapsuleEndpointArgsDict,
+        KapsuleMaintenanceWindowArgsDict,
+    )
+
 DEFAULT_RANGES = {"pod_cidr": "100.64.0.0/15", "service_cidr": "10.32.0.0/20"}
 
 KapsuleVersion = Annotated[
@@ -21,11 +28,22 @@ Day = Literal["any", "monday", "tuesday", "wednesday", "thursday", "friday", "sa
 
 
 class KapsuleMaintenanceWindowArgs(Args):
-    """The two hours in which Scaleway may install a patch release. Short form: the day."""
+    """The two hours in which Scaleway may install a patch release of Kubernetes. The short form is the day.
+
+    Example:
+        ```python
+        firstup.KapsuleMaintenanceWindowArgs(day="sunday", start_hour=4)
+        ```
+    """
 
     day: Annotated[Day, AnyCase] = "any"
+    """The day of the week on which the window opens."""
     start_hour: Input[Annotated[Count, Field(le=23)]] = 3
-    """In UTC."""
+    """The hour at which the window opens, in UTC."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KapsuleMaintenanceWindowArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -33,45 +51,76 @@ class KapsuleMaintenanceWindowArgs(Args):
 
 
 class KapsuleEndpointArgs(AllowListArgs):
-    """Who may reach the API server. By default anyone."""
+    """Who may connect to the API server of a Kapsule cluster.
+
+    Example:
+        ```python
+        firstup.KapsuleEndpointArgs(allow=["198.51.100.0/24"])
+        ```
+    """
 
     allow: Input[Annotated[list[Input[Cidr]], Field(min_length=1)]] | None = None
-    """Ranges that may. Include this machine. A gateway that firstup makes is added."""
+    """The address ranges that may connect to the API server. Include the address of the machine that runs Pulumi.
+    firstup adds the address of a gateway that it creates. By default anyone may connect."""
     allow_scaleway: bool = True
-    """Beside `allow`, admit Scaleway's own ranges, where nodes with public addresses call from."""
+    """Whether Scaleway's own ranges may connect in addition to `allow`. Nodes with public addresses connect from those
+    ranges."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KapsuleEndpointArgsDict]) -> None: ...
 
 
 class KapsuleControlPlaneArgs(Args):
-    """A Kapsule control plane and its private network."""
+    """The arguments of the `KapsuleControlPlane` component: a Kapsule cluster without its pools and add-ons.
+
+    Example:
+        ```python
+        firstup.KapsuleControlPlaneArgs(version="1.36", region="fr-par")
+        ```
+    """
 
     version: Input[KapsuleVersion]
-    """With "1.36", Scaleway installs patch releases in the maintenance window. "1.36.1" pins one."""
+    """The Kubernetes version, in quotes. With a minor version like `"1.36"`, Scaleway installs patch releases in the
+    maintenance window. A full version like `"1.36.1"` pins that release."""
     maintenance_window: KapsuleMaintenanceWindowArgs | None = None
-    """By default any day at 03:00 UTC."""
+    """When Scaleway may install a patch release. The default is any day at 03:00 UTC."""
     cluster_name: Input[Name] | None = None
-    """Its name in Scaleway. By default the component's, with a random suffix."""
+    """The cluster's name in Scaleway. The default is `name` with a random suffix."""
     region: Input[Region] | None = None
-    """By default the provider's."""
+    """The cluster's region, like `fr-par`. The default is the Scaleway provider's region."""
     project_id: Input[Id] | None = None
-    """By default the provider's."""
+    """The ID of the cluster's Scaleway project. The default is the Scaleway provider's project."""
     type: Input[Annotated[str, LowerCase, matching(r"kapsule[a-z0-9-]*", "like kapsule or kapsule-dedicated-4")]] = (
         "kapsule"
     )
-    """Shared, or dedicated like `kapsule-dedicated-4`. A step down that would replace the cluster is refused."""
+    """The control plane's offer: the shared `kapsule`, or a dedicated one like `kapsule-dedicated-4`. firstup refuses a
+    downgrade that would replace the cluster."""
     cni: Annotated[Literal["cilium", "calico"], AnyCase] = "cilium"
-    """A change is refused, since it would replace the cluster."""
+    """The cluster's network plugin. firstup refuses a change, because the change would replace the cluster."""
     network: ScalewayNetworkArgs = Field(default_factory=ScalewayNetworkArgs)
+    """The cluster's Private Network. By default firstup creates one."""
     pod_cidr: Input[Cidr] | None = None
-    """By default 100.64.0.0/15. A change is refused, since it would replace the cluster."""
+    """The address range of pods. The default is 100.64.0.0/15. firstup refuses a change, because the change would
+    replace the cluster."""
     service_cidr: Input[Cidr] | None = None
-    """By default 10.32.0.0/20. A change is refused, since it would replace the cluster."""
+    """The address range of Kubernetes Services. The default is 10.32.0.0/20. firstup refuses a change, because the
+    change would replace the cluster."""
     endpoint: KapsuleEndpointArgs = Field(default_factory=KapsuleEndpointArgs)
+    """Who may connect to the API server. By default anyone may."""
     delete_additional_resources: bool = False
-    """On destroy, Scaleway also deletes the cluster's volumes with their data, its balancers and its empty network."""
+    """Whether Scaleway, when it deletes the cluster, also deletes the cluster's volumes with their data, its load
+    balancers, and its network if that is empty."""
     feature_gates: Input[list[Input[Word]]] | None = None
+    """The Kubernetes feature gates to turn on."""
     admission_plugins: Input[list[Input[Word]]] | None = None
+    """The Kubernetes admission plugins to turn on."""
     tags: TagList | None = None
-    """A list, or a mapping that becomes `key=value` tags."""
+    """Scaleway tags for the cluster and its network. Give a list, or a map whose entries become `key=value` tags."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KapsuleControlPlaneArgsDict]) -> None: ...
 
     def places(self) -> Iterator[tuple[Path, Any]]:
         """Every key that implies a region."""

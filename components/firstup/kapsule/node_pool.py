@@ -1,7 +1,7 @@
 """A Kapsule pool whose nodes are listed."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 import pulumiverse_scaleway as scw
@@ -19,8 +19,12 @@ from firstup.kapsule.pool_args import KapsuleNodePoolArgs
 from firstup.scaleway.identity import zone_in
 from firstup.spec import known, parse
 
+if TYPE_CHECKING:
+    from firstup.kapsule.cluster import KapsuleCluster
+    from firstup.kapsule.dicts import KapsuleNodePoolArgsDict
 
-def parts_of(cluster: Any, where: str) -> tuple[scw.kubernetes.Cluster, KapsuleControlPlane | None]:
+
+def parts_of(cluster: object, where: str) -> tuple[scw.kubernetes.Cluster, KapsuleControlPlane | None]:
     """The provider's resource behind `cluster`, and its control plane if that is firstup's."""
     plane = getattr(cluster, "control_plane", cluster)
     if isinstance(plane, KapsuleControlPlane):
@@ -33,31 +37,51 @@ def parts_of(cluster: Any, where: str) -> tuple[scw.kubernetes.Cluster, KapsuleC
 
 
 class KapsuleNodePool(pulumi.ComponentResource):
-    """`cluster` is a `KapsuleCluster`, a `KapsuleControlPlane` or your own `scaleway.kubernetes.Cluster`.
+    """A Kapsule node pool, with a gate that waits until Scaleway lists its nodes.
 
-    Nodes start after `wait_for`: for a private pool on your own cluster, pass the gateway's attachment.
     The pool's name is generated, so a replacement comes up before the old pool is drained and deleted.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `KapsuleNodePoolArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        cluster: A `KapsuleCluster`, a `KapsuleControlPlane` or your own `scaleway.kubernetes.Cluster`.
+        wait_for: Resources that must exist before the nodes start. For a private pool on your own cluster, pass the
+            gateway's attachment to the network.
+        **fields: Keys of `KapsuleNodePoolArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        plane = firstup.KapsuleControlPlane("shop", version="1.36")
+        pool = firstup.KapsuleNodePool("system", cluster=plane, node_type="PRO2-S", size=3)
+        pulumi.export("addresses", pool.node_addresses)
+        ```
     """
 
+    args: KapsuleNodePoolArgs
+    """The pool's validated settings."""
     pool: scw.kubernetes.Pool
+    """The Scaleway provider's pool resource."""
     listed: Gate
+    """The gate that waits until Scaleway lists the pool's nodes."""
     ready: list[pulumi.Resource]
-
-    # As of the last `up` that made or changed the pool.
+    """The resources that show that the pool is ready, to use in `depends_on` or `wait_for`."""
     node_names: pulumi.Output[list[str]]
+    """The nodes' names, as of the last `pulumi up` that created or changed the pool."""
     node_addresses: pulumi.Output[list[str]]
-    """In the order of `node_names`: public addresses or, in a private pool, private ones."""
+    """The nodes' public addresses or, in a private pool, their private addresses, in the order of `node_names`."""
     private_addresses: pulumi.Output[list[str]]
+    """The nodes' private addresses, as of the last `pulumi up` that created or changed the pool."""
 
     def __init__(
         self,
         name: str,
-        args: KapsuleNodePoolArgs | Mapping[str, Any] | None = None,
+        args: "KapsuleNodePoolArgs | KapsuleNodePoolArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
-        cluster: Any,
+        cluster: "KapsuleCluster | KapsuleControlPlane | scw.kubernetes.Cluster",
         wait_for: Sequence[pulumi.Resource] = (),
-        **fields: Any,
+        **fields: "Unpack[KapsuleNodePoolArgsDict]",
     ) -> None:
         self.args = args = parse(KapsuleNodePoolArgs, args, fields, where=name)
         owner, plane = parts_of(cluster, name)

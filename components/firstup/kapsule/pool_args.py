@@ -1,7 +1,7 @@
 """The description of a Kapsule pool."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, Unpack
 
 from pydantic import Field, model_validator
 
@@ -10,16 +10,29 @@ from firstup.scaleway.values import Id, Zone
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.values import AnyCase, Count, TagList, TextMap, matching
 
+if TYPE_CHECKING:
+    from firstup.kapsule.dicts import KapsuleDiskArgsDict, KapsuleNodePoolArgsDict
+
 NodeType = Annotated[str, matching(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+", "an Instance type, like PRO2-XXS")]
 
 
 class KapsuleDiskArgs(Args):
-    """A node's system volume. A change replaces the pool. Short form: its size in GB."""
+    """The system volume of a Kapsule node. A change replaces the pool. The short form is the size in GB.
+
+    Example:
+        ```python
+        firstup.KapsuleDiskArgs(size=100, type="sbs_15k")
+        ```
+    """
 
     size: Input[Annotated[Count, Field(ge=20, le=10_000)]] | None = None
-    """In GB."""
+    """The volume's size in GB. By default Scaleway chooses the size."""
     type: Annotated[Literal["sbs_5k", "sbs_15k", "l_ssd"], AnyCase] | None = None
-    """By default the node type's."""
+    """The volume's type. The default depends on the pool's `node_type`."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KapsuleDiskArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -27,29 +40,47 @@ class KapsuleDiskArgs(Args):
 
 
 class KapsuleNodePoolArgs(PoolArgs):
-    """A pool in one zone. With `autoscaled` (or `autoscaling`), Scaleway keeps it from `min_size` to `max_size`."""
+    """A Kapsule node pool, whose nodes are all in one zone.
+
+    With `autoscaled`, which may also be spelled `autoscaling`, Scaleway keeps the number of nodes between `min_size`
+    and `max_size`.
+
+    Example:
+        ```python
+        firstup.KapsuleNodePoolArgs(node_type="PRO2-S", autoscaled=True, min_size=2, max_size=10)
+        ```
+    """
 
     synonyms: ClassVar[Mapping[str, str]] = {"autoscaling": "autoscaled"}
 
     node_type: Input[NodeType] = "PRO2-XXS"
-    """A change replaces the pool: the new one is Ready before the old one is drained."""
+    """The nodes' Scaleway Instance type. A change replaces the pool, and the new pool is Ready before the old one is
+    drained."""
     zone: Input[Zone] | None = None
-    """By default the provider's, or the region's first."""
+    """The nodes' zone, like `fr-par-1`. The default is the Scaleway provider's zone, or else the region's first
+    zone."""
     private: bool = False
-    """Give the nodes no public address. They start after the network's gateway."""
+    """Whether the nodes have no public address. Private nodes start after the network's gateway."""
     autohealing: Input[bool] = True
-    """Scaleway restarts, and then replaces, a node that stays NotReady."""
+    """Whether Scaleway restarts, and then replaces, a node that stays NotReady."""
     max_unavailable: Input[Count] = 1
-    """Nodes that may be down at once during an upgrade."""
+    """How many nodes may be down at once during an upgrade."""
     max_surge: Input[Count] = 0
-    """Extra nodes during an upgrade."""
+    """How many extra nodes the pool may have during an upgrade."""
     disk: KapsuleDiskArgs = Field(default_factory=KapsuleDiskArgs)
+    """The system volume of each node."""
     kubelet_args: TextMap | None = None
-    """Those that Scaleway lists for the cluster's version."""
+    """Arguments for the kubelet. Scaleway accepts only the arguments that it lists for the cluster's version."""
     security_group_id: Input[Id] | None = None
+    """The ID of the nodes' security group. By default Scaleway chooses the group."""
     placement_group_id: Input[Id] | None = None
+    """The ID of a placement group for the nodes."""
     tags: TagList | None = None
-    """A list, or a mapping that becomes `key=value` tags."""
+    """Scaleway tags for the pool. Give a list, or a map whose entries become `key=value` tags."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KapsuleNodePoolArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _can_be_upgraded(self) -> Self:

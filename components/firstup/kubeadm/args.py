@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, Unpack
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -22,6 +22,9 @@ from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.ranges import Path, require_apart
 from firstup.spec.values import Cidr, Duration, Version, matching
 from firstup.ssh.args import SshArgs
+
+if TYPE_CHECKING:
+    from firstup.kubeadm.dicts import KubeadmClusterArgsDict, KubeadmEndpointArgsDict, PatchesArgsDict
 
 CONTROLLERS = "controllers"
 _NODE_PREFIX = 24
@@ -61,18 +64,32 @@ def _names_are_free(pools: dict[str, KubeadmPoolArgs]) -> dict[str, KubeadmPoolA
 
 
 class KubeadmEndpointArgs(AllowListArgs):
-    """The API's address, on port 6443. Short form: its name."""
+    """The address of a kubeadm cluster's API server, which listens on port 6443. The short form is its DNS name.
+
+    Example:
+        ```python
+        firstup.KubeadmEndpointArgs(name="k8s.example.com", dns={"backend": "route53", "zone": "example.com"})
+        ```
+    """
 
     name: Input[HostName] | None = None
-    """Fixed for the cluster's life. On EC2 it is the balancer's own by default."""
+    """The API server's DNS name, which cannot change once the cluster exists. On EC2 the default is the load balancer's
+    DNS name. Existing hosts require this key."""
     dns: DnsZoneArgs | None = None
-    """The zone in which the name is entered. Without it, the name must lead to the controllers by your own means."""
+    """The zone in which firstup creates the record for `name`. Without a zone, you must make `name` resolve to the
+    controllers yourself."""
     internal: bool = False
-    """On EC2, give the balancer private addresses only."""
+    """On EC2, whether the load balancer has only private addresses."""
     allow: Annotated[list[Input[Cidr]], Field(min_length=1)] | None = None
-    """On EC2, who may connect. By default anyone; if internal, private ranges."""
+    """On EC2, the address ranges that may connect to the load balancer. By default anyone may connect to a public load
+    balancer, and only private ranges to an `internal` one."""
     reachable: bool = True
-    """Set to false if this machine has no route to the API. Nothing then waits for Ready nodes or pods."""
+    """Whether the machine that runs Pulumi can connect to the API server. If it is false, firstup does not wait for
+    nodes or pods to be Ready."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KubeadmEndpointArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -89,23 +106,38 @@ class KubeadmEndpointArgs(AllowListArgs):
 
 
 class PatchesArgs(Args):
-    """Laid over what firstup generates, in kubeadm's own spelling. A change reaches the nodes one at a time."""
+    """Changes to the configuration that firstup generates for kubeadm, with keys spelled as kubeadm spells them.
+
+    A change reaches the nodes one at a time.
+
+    Example:
+        ```python
+        firstup.PatchesArgs(kubelet={"maxPods": 200})
+        ```
+    """
 
     cluster: Patch = None
-    """Over the ClusterConfiguration."""
+    """Fields to merge into kubeadm's ClusterConfiguration."""
     init: Patch = None
-    """Over the InitConfiguration."""
+    """Fields to merge into kubeadm's InitConfiguration."""
     join: Patch = None
-    """Over each JoinConfiguration."""
+    """Fields to merge into each node's JoinConfiguration."""
     kubelet: Patch = None
-    """Over the KubeletConfiguration."""
+    """Fields to merge into the KubeletConfiguration."""
     kube_proxy: Patch = None
-    """Over the KubeProxyConfiguration."""
+    """Fields to merge into the KubeProxyConfiguration."""
     etcd: Patch = None
-    """A strategic merge patch of the static pod, as are the next three."""
+    """A strategic merge patch for the static pod of etcd."""
     kube_apiserver: Patch = None
+    """A strategic merge patch for the static pod of kube-apiserver."""
     kube_controller_manager: Patch = None
+    """A strategic merge patch for the static pod of kube-controller-manager."""
     kube_scheduler: Patch = None
+    """A strategic merge patch for the static pod of kube-scheduler."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[PatchesArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _leave_own_keys(self) -> Self:
@@ -116,33 +148,57 @@ class PatchesArgs(Args):
 
 
 class KubeadmClusterArgs(ClusterArgs):
-    """New instances on EC2 or, given `controllers.hosts`, hosts that you have."""
+    """A self-hosted cluster that kubeadm sets up: `kind: kubeadm`.
+
+    The cluster runs on new EC2 instances or, if you give `controllers.hosts`, on existing hosts.
+
+    Example:
+        ```python
+        firstup.KubeadmClusterArgs(version="1.34.3", controllers=3, node_pools={"workers": 2})
+        ```
+    """
 
     version: FullVersion
-    """Like "1.34.3". A change upgrades the nodes in place, one minor version at a time."""
+    """The full Kubernetes version, like `"1.34.3"`. A change upgrades the nodes in place, and may go up one minor
+    version at a time."""
     controllers: Annotated[KubeadmPoolArgs, AfterValidator(_keeps_a_quorum)] = Field(default_factory=KubeadmPoolArgs)
-    """An odd number of them."""
+    """The control plane nodes, of which there must be 1, 3, 5 or 7."""
     node_pools: Annotated[
         dict[ShortName, KubeadmPoolArgs], Field(max_length=MAX_POOLS), AfterValidator(_names_are_free)
     ] = Field(default_factory=dict)
-    """Workers. With none, the controllers run the workloads. A cluster takes at most 500 hosts in all."""
+    """The pools of workers, each under a name of your choice. With no workers, the controllers run the workloads. A
+    cluster takes at most 500 hosts in all."""
     endpoint: KubeadmEndpointArgs = Field(default_factory=KubeadmEndpointArgs)
+    """The API server's DNS name, and who may connect to it."""
     ec2: Ec2Args = Field(default_factory=Ec2Args)
+    """The network, the image and the other settings of new EC2 instances."""
     ssh: SshArgs = Field(default_factory=SshArgs)
+    """How firstup authenticates to the hosts over SSH."""
     pod_cidr: Cidr = "10.244.0.0/16"
-    """Each node takes a /24 of it."""
+    """The address range of pods. Each node takes a /24 of the range."""
     service_cidr: Cidr = "10.96.0.0/16"
+    """The address range of Kubernetes Services, from /12 to /28."""
     preinstalled: bool = False
-    """The hosts have containerd, kubeadm, kubelet and kubectl, and firstup installs nothing."""
+    """Whether the hosts already have containerd, kubeadm, kubelet and kubectl, in which case firstup installs
+    nothing."""
     containerd_version: Annotated[Version, matching(r"\d+\.\d+\.\d+", 'a whole version, like "1.7.28"')] = "1.7.28"
-    """For hosts that have none, unless `preinstalled`. A change moves the package on every host."""
+    """The version of containerd to install on hosts that have none, unless `preinstalled` is set. A change moves the
+    package to that version on every host."""
     image_repository: Repository | None = None
-    """A mirror that has each default image under the last part of its name."""
+    """A registry mirror to pull from. The mirror must have each default image under the last part of the image's
+    name."""
     patches: PatchesArgs = Field(default_factory=PatchesArgs)
+    """Changes to the configuration that firstup generates for kubeadm."""
     drain_timeout: Duration = timedelta(minutes=10)
-    """How long a node's pods get to leave before a removal or an upgrade. Then the `up` fails, and the node stays."""
+    """How long a node's pods get to leave before the node is removed or upgraded. After that time `pulumi up` fails,
+    and the node stays."""
     teardown: TeardownArgs = Field(default_factory=TeardownArgs)
-    """Applies if an add-on provides `balancers`."""
+    """What `pulumi destroy` does about load balancers and nodes that belong to objects from outside the stack. It
+    applies only if an add-on provides `balancers`."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KubeadmClusterArgsDict]) -> None: ...
 
     @property
     def is_on_ec2(self) -> bool:

@@ -24,10 +24,22 @@ _REMOVAL_BESIDE_DRAIN = timedelta(minutes=10)
 
 
 class KubeadmNodePool(pulumi.ComponentResource):
-    """The controllers, or one pool of workers. It is made by its cluster."""
+    """The controllers or one pool of workers of a `KubeadmCluster`. Only the cluster creates this component.
+
+    Args:
+        name: The component's name.
+        opts: Pulumi's resource options, with the cluster as the parent.
+
+    Example:
+        ```python
+        lab = firstup.KubeadmCluster("lab", version="1.34.3", node_pools={"workers": 2})
+        workers: firstup.KubeadmNodePool = lab.node_pools["workers"]
+        after_joins = pulumi.ResourceOptions(depends_on=list(workers.nodes.values()))
+        ```
+    """
 
     nodes: dict[str, Gate]
-    """By host, the step that puts it into the cluster and takes it out."""
+    """The gate that joins each host to the cluster and removes it again, by the host's name."""
 
     def __init__(self, name: str, opts: pulumi.ResourceOptions) -> None:
         super().__init__("firstup:kubeadm:NodePool", name, None, opts)

@@ -1,7 +1,7 @@
 """A whole kubeadm cluster, in order."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
 
 import pulumi
 
@@ -22,24 +22,41 @@ from firstup.kubeadm.endpoint import Endpoint
 from firstup.kubeadm.machines import Machines, existing_machines
 from firstup.spec import parse
 
+if TYPE_CHECKING:
+    from firstup.kubeadm.dicts import KubeadmClusterArgsDict, KubeadmClusterFields
+
 
 class KubeadmCluster(Cluster):
-    """Hosts, balancer and records; then init, kube-proxy, the CNI and the joins over SSH; then gates and add-ons.
+    """A self-hosted cluster that kubeadm sets up over SSH, on new EC2 instances or on existing hosts.
 
-    Takes the fields of `KubeadmClusterArgs`, as one object, a dict or keywords.
+    The component creates the hosts, the load balancer and the DNS records. It then runs `kubeadm init`, installs
+    kube-proxy and the CNI, joins the other hosts, waits for Ready nodes, and installs the add-ons.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `KubeadmClusterArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        **fields: Keys of `KubeadmClusterArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        firstup.KubeadmCluster("lab", version="1.34.3", controllers=3, node_pools={"workers": {"size": 2}})
+        ```
     """
 
     controllers: KubeadmNodePool
+    """The pool of control plane nodes."""
     node_pools: dict[str, KubeadmNodePool]
+    """The pools of workers, by name."""
     addresses: dict[str, pulumi.Input[str]]
-    """Of each host, by its name."""
+    """The address of each host, by the host's name."""
 
     def __init__(
         self,
         name: str,
-        args: KubeadmClusterArgs | Mapping[str, Any] | None = None,
+        args: "KubeadmClusterArgs | KubeadmClusterArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
-        **fields: Any,
+        **fields: "Unpack[KubeadmClusterFields]",
     ) -> None:
         self._args = args = parse(KubeadmClusterArgs, args, fields, where=name)
         source = ec2_machines if args.is_on_ec2 else existing_machines

@@ -1,7 +1,7 @@
 """The descriptions of a kubeadm cluster's hosts."""
 
 import ipaddress
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -13,6 +13,9 @@ from firstup.spec.scheduling import Labels, TaintArgs
 from firstup.spec.spelling import normalized_key
 from firstup.spec.values import AnyCase, Cidr, Count, Positive, Word, matching
 from firstup.ssh.args import HostKey, Port
+
+if TYPE_CHECKING:
+    from firstup.kubeadm.dicts import BastionArgsDict, Ec2ArgsDict, HostArgsDict, KubeadmPoolArgsDict
 
 _MAX_HOSTS = 250
 
@@ -55,16 +58,27 @@ ShortName = Annotated[
 
 
 class HostArgs(Args):
-    """A host that you have. Short form: its address."""
+    """An existing host that joins a kubeadm cluster. The short form is the host's address.
+
+    Example:
+        ```python
+        firstup.HostArgs(address="10.0.0.11", public_address="203.0.113.11")
+        ```
+    """
 
     address: Input[Ipv4]
-    """At which the other hosts reach it."""
+    """The IPv4 address at which the other hosts reach this host."""
     public_address: Input[Ipv4] | None = None
-    """For SSH and the endpoint's records, if they need another."""
+    """The IPv4 address for SSH and for the endpoint's DNS records. The default is `address`."""
     port: Port = 22
-    """Of SSH."""
+    """The host's SSH port."""
     host_key: Input[HostKey] | None = None
-    """Its public key, like `ssh-ed25519 AAAA...`. By default it is pinned on first contact."""
+    """The host's public SSH key, like `ssh-ed25519 AAAA...`. By default firstup pins the key that it sees on first
+    contact."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[HostArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -79,22 +93,36 @@ Hosts = Annotated[
 
 
 class KubeadmPoolArgs(Args):
-    """Hosts of one kind: `size` new instances, or the `hosts` that you have. Short form: the size."""
+    """The controllers or one pool of workers in a kubeadm cluster: `size` new EC2 instances, or existing `hosts`.
+
+    The short form is the size, or a list of hosts.
+
+    Example:
+        ```python
+        firstup.KubeadmPoolArgs(size=3, instance_type="m6i.xlarge")
+        ```
+    """
 
     size: Annotated[Count, Field(le=_MAX_HOSTS)] | None = None
-    """On EC2. By default 1 controller, and 2 workers."""
+    """The number of EC2 instances. The default is 1 for the controllers, and 2 for a pool of workers."""
     instance_type: Input[InstanceType] = "m6i.large"
-    """On EC2. A change is refused unless the run replaces an instance."""
+    """The EC2 instance type. firstup refuses a change unless the same run replaces an instance."""
     ami: Input[Ami] | None = None
-    """On EC2, in place of `ec2.ami`."""
+    """The ID of the image for this pool's EC2 instances. The default is `ec2.ami`."""
     disk_size: Input[Positive] = 50
-    """On EC2, in GiB."""
+    """The size of each EC2 instance's disk, in GiB."""
     hosts: Hosts | None = None
-    """By the name of its Node. A list is named after the addresses."""
+    """Existing hosts, each under the name of its Kubernetes Node. If you give a list, the Nodes are named after the
+    hosts' addresses."""
     labels: Labels = Field(default_factory=dict)
-    """Kubernetes labels of the nodes."""
+    """The Kubernetes labels of the pool's nodes."""
     taints: list[TaintArgs] | None = None
-    """Kubernetes taints of the nodes. Controllers have the usual one by default, if there are workers."""
+    """The Kubernetes taints of the pool's nodes. By default the controllers have the usual control plane taint if the
+    cluster has workers."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[KubeadmPoolArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -109,26 +137,52 @@ class KubeadmPoolArgs(Args):
 
 
 class BastionArgs(Switch, AllowListArgs):
-    """A small public instance, through which SSH reaches the others. Short form: `false`, inside the VPC."""
+    """A small public EC2 instance through which SSH reaches the other instances.
+
+    The short form `false` leaves the bastion out, for when Pulumi runs inside the VPC.
+
+    Example:
+        ```python
+        firstup.BastionArgs(allow=["198.51.100.0/24"])
+        ```
+    """
 
     allow: Annotated[list[Input[Cidr]], Field(min_length=1)] | None = None
-    """Who may connect to it, or without it to the hosts. By default anyone; without it, private ranges."""
+    """The address ranges that may connect over SSH to the bastion or, with no bastion, to the hosts. By default anyone
+    may connect to a bastion, and only private ranges to the hosts."""
     instance_type: Input[InstanceType] | None = None
-    """By default t3.micro, or t4g.micro on arm64."""
+    """The bastion's EC2 instance type. The default is `t3.micro`, or `t4g.micro` on arm64."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[BastionArgsDict]) -> None: ...
 
 
 class Ec2Args(Args):
-    """Where new instances go. They are private, and spread over the network's zones."""
+    """Where the new instances of a kubeadm cluster go. They are private, and spread over the network's zones.
+
+    Example:
+        ```python
+        firstup.Ec2Args(network={"zone_count": 2}, bastion=False)
+        ```
+    """
 
     network: AwsNetworkArgs = Field(default_factory=AwsNetworkArgs)
+    """The instances' VPC. By default firstup creates a VPC in three zones."""
     ami: Input[Ami] | None = None
-    """By default Canonical's latest Ubuntu 24.04. A change is refused unless the run replaces an instance."""
+    """The ID of the instances' image. The default is Canonical's latest Ubuntu 24.04. firstup refuses a change unless
+    the same run replaces an instance."""
     architecture: Annotated[Literal["amd64", "arm64"], AnyCase] = "amd64"
-    """Of the default image."""
+    """The CPU architecture of the default image."""
     bastion: BastionArgs = Field(default_factory=BastionArgs)
-    """Left out if there is an `ssh.jump`."""
+    """The public instance through which SSH reaches the other instances. firstup leaves it out if `ssh.jump` is set."""
     instance_profile: Input[Word] | None = None
-    """The name of an IAM instance profile for the nodes. By default they have no AWS rights."""
+    """The name of an IAM instance profile for the nodes. By default the nodes have no AWS permissions."""
     security_group_ids: SecurityGroupIds | None = None
-    """More groups for the nodes, such as for NodePorts or another CNI's ports."""
+    """The IDs of more security groups for the nodes, such as one that opens NodePorts or the ports of another CNI."""
     tags: Tags = Field(default_factory=dict)
+    """AWS tags for the instances and the other resources that firstup creates for them."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[Ec2ArgsDict]) -> None: ...

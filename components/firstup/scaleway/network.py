@@ -1,7 +1,7 @@
 """A private network, new or existing, and its way out."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pulumi
 import pulumiverse_scaleway as scw
@@ -13,32 +13,57 @@ from firstup.scaleway.identity import zone_in
 from firstup.scaleway.network_args import ScalewayGatewayArgs, ScalewayNetworkArgs
 from firstup.spec import parse
 
+if TYPE_CHECKING:
+    from firstup.scaleway.dicts import ScalewayNetworkArgsDict
+
 
 class ScalewayNetwork(pulumi.ComponentResource):
-    """The network's ID carries no edge to the gateway, so that a control plane can start beside it.
+    """A Scaleway Private Network, new or existing, with an optional Public Gateway.
 
+    The network's ID does not depend on the gateway, so that a control plane can start while the gateway is created.
     Nodes without a public address must wait for `egress`.
+
+    Args:
+        name: The component's name, which prefixes the names of its resources.
+        args: The settings, as `ScalewayNetworkArgs` or as a dict with the same keys.
+        opts: Pulumi's resource options.
+        region: The network's region. The default is the Scaleway provider's region.
+        project_id: The network's project. The default is the Scaleway provider's project.
+        tags: Scaleway tags for the network's resources.
+        in_cluster: Set only by a cluster that creates its own network. Keys that cannot change later then stay free to
+            change until that cluster exists.
+        **fields: Keys of `ScalewayNetworkArgs`, which override the same keys in `args`.
+
+    Example:
+        ```python
+        network = firstup.ScalewayNetwork("shared", gateway=True)
+        firstup.KapsuleCluster("shop", version="1.36", network=network, node_pools={"system": {"private": True}})
+        ```
     """
 
+    args: ScalewayNetworkArgs
+    """The network's validated settings."""
     private_network_id: pulumi.Output[str]
+    """The Private Network's ID."""
     egress: list[pulumi.Resource]
+    """The resources that private nodes need to reach the internet."""
     gateway_address: pulumi.Output[str] | None
-    """Where private nodes' traffic comes from, if this made a gateway."""
+    """The public address from which private nodes connect, or None if this component created no gateway."""
     guard: DataLossGuard
+    """Internal: refuses the edits that would replace the network."""
 
     def __init__(
         self,
         name: str,
-        args: ScalewayNetworkArgs | Mapping[str, Any] | None = None,
+        args: "ScalewayNetworkArgs | ScalewayNetworkArgsDict | None" = None,
         opts: pulumi.ResourceOptions | None = None,
         *,
         region: pulumi.Input[str] | None = None,
         project_id: pulumi.Input[str] | None = None,
-        tags: Any = None,
+        tags: pulumi.Input[Sequence[pulumi.Input[str]]] | None = None,
         in_cluster: bool = False,
-        **fields: Any,
+        **fields: "Unpack[ScalewayNetworkArgsDict]",
     ) -> None:
-        """With `in_cluster`, the keys are free to change until the cluster that made this calls `guard.arm`."""
         self.args = args = parse(ScalewayNetworkArgs, args, fields, where=name)
         super().__init__("firstup:scaleway:Network", name, None, opts)
         self._common: Any = {"project_id": project_id, "tags": tags}

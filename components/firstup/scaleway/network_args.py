@@ -1,6 +1,6 @@
 """The description of a Scaleway private network."""
 
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self, Unpack
 
 from pydantic import model_validator
 
@@ -8,28 +8,56 @@ from firstup.scaleway.values import Id, Zone
 from firstup.spec import Args, Input, Invalid, Switch
 from firstup.spec.values import Cidr, UpperCase, matching
 
+if TYPE_CHECKING:
+    from firstup.scaleway.dicts import ScalewayGatewayArgsDict, ScalewayNetworkArgsDict
+
 GatewayType = Annotated[str, UpperCase, matching(r"VPC-GW-[A-Z]+", "a gateway's type, like VPC-GW-S")]
 
 
 class ScalewayGatewayArgs(Switch):
-    """The public gateway through which nodes without a public address get out. Short form: `true` or `false`."""
+    """The Scaleway Public Gateway through which nodes without a public address reach the internet.
+
+    The short form is `true` or `false`.
+
+    Example:
+        ```python
+        firstup.ScalewayGatewayArgs(type="VPC-GW-M", zone="fr-par-2")
+        ```
+    """
 
     type: Input[GatewayType] = "VPC-GW-S"
+    """The gateway's commercial type."""
     zone: Input[Zone] | None = None
-    """By default the provider's, or the region's first."""
+    """The gateway's zone. The default is the Scaleway provider's zone, or else the region's first zone."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[ScalewayGatewayArgsDict]) -> None: ...
 
 
 class ScalewayNetworkArgs(Args):
-    """A new private network or, given `private_network_id`, an existing one."""
+    """A Scaleway Private Network: a new one or, if you give `private_network_id`, an existing one.
+
+    Example:
+        ```python
+        firstup.ScalewayNetworkArgs(cidr="172.16.0.0/22", gateway=True)
+        ```
+    """
 
     private_network_id: Input[Id] | None = None
-    """A change is refused, since it would replace the cluster."""
+    """The ID of an existing Private Network. firstup refuses a change, because the change would replace the cluster."""
     cidr: Input[Cidr] | None = None
-    """The range of a new network. By default Scaleway picks a /22. A change is refused."""
+    """The address range of a new network. By default Scaleway picks a /22. firstup refuses a change."""
     vpc_id: Input[Id] | None = None
-    """The VPC of a new network. By default the project's default one. A change is refused."""
+    """The ID of the VPC that holds a new network. The default is the project's default VPC. firstup refuses a
+    change."""
     gateway: ScalewayGatewayArgs | None = None
-    """By default a new network gets one if a pool is private, and an existing one is taken to have its own."""
+    """The Public Gateway for nodes without a public address. By default a new network gets a gateway if one of the
+    cluster's pools is `private`, and firstup assumes that an existing network has its own."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[ScalewayNetworkArgsDict]) -> None: ...
 
     @model_validator(mode="after")
     def _new_or_existing(self) -> Self:

@@ -23,9 +23,11 @@ else:
 
 
 class _RaisesConfigError(ModelMetaclass):
-    # Not `__init__`: pydantic would call that for nested values too, and lose their paths.
-    def __call__(cls, /, **fields: Any) -> Any:  # noqa: N805  # a metaclass
-        return parse(cls, fields, where=cls.__name__)  # type: ignore[arg-type]
+    # A type checker that saw this would no longer check the `__init__` that each class declares for it.
+    if not TYPE_CHECKING:
+        # Not `__init__`: pydantic would call that for nested values too, and lose their paths.
+        def __call__(cls, /, **fields: Any) -> Any:  # noqa: N805  # a metaclass
+            return parse(cls, fields, where=cls.__name__)
 
 
 class Args(pydantic.BaseModel, metaclass=_RaisesConfigError):
@@ -74,6 +76,7 @@ class Switch(Args):
     """Settings that are on when given. Short form: `true` or `false`."""
 
     enabled: bool = True
+    """Whether the feature is on. Giving any of the feature's settings turns it on, unless this key is false."""
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:

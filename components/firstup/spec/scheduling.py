@@ -1,6 +1,6 @@
 """Labels, taints and tolerations as arguments."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 import pulumi
 from pydantic import model_validator
@@ -8,6 +8,9 @@ from pydantic import model_validator
 from firstup.spec.base import Args, Invalid
 from firstup.spec.inputs import Input
 from firstup.spec.values import AnyCase, Text, matching
+
+if TYPE_CHECKING:
+    from firstup.spec.dicts import TaintArgsDict, TolerationArgsDict
 
 _LABEL_WORD = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
 _LABEL_RULE = "up to 63 letters, digits, -, _ and ., with a letter or digit at each end"
@@ -28,11 +31,24 @@ def _kubectl_form(shorthand: Any) -> Any:
 
 
 class TaintArgs(Args):
-    """A taint on a pool's nodes. Short form: `gpu=true:NoSchedule`."""
+    """A Kubernetes taint on a pool's nodes. The short form is kubectl's: `gpu=true:NoSchedule`.
+
+    Example:
+        ```python
+        firstup.TaintArgs(key="gpu", value="true", effect="NoSchedule")
+        ```
+    """
 
     key: Input[LabelKey]
+    """The taint's key."""
     value: Input[LabelValue] = ""
+    """The taint's value, which is empty by default."""
     effect: Effect = "NoSchedule"
+    """What the taint does to pods that do not tolerate it."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[TaintArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:
@@ -43,12 +59,26 @@ class TaintArgs(Args):
 
 
 class TolerationArgs(Args):
-    """A toleration. With no value it tolerates every value of its key. Short form: `gpu=true:NoSchedule`."""
+    """A Kubernetes toleration for an add-on's pods. The short form is that of a taint: `gpu=true:NoSchedule`.
+
+    Example:
+        ```python
+        firstup.TolerationArgs(key="gpu", effect="NoSchedule")
+        ```
+    """
 
     key: LabelKey | None = None
+    """The key of the taint to tolerate. A toleration with no key and no value tolerates every taint."""
     operator: Annotated[Literal["Exists", "Equal"], AnyCase] | None = None
+    """How the taint's value is matched. The default is `Equal` if `value` is given, and otherwise `Exists`."""
     value: LabelValue | None = None
+    """The value that the taint must have. By default every value of the key is tolerated."""
     effect: Effect | None = None
+    """The effect that the taint must have. By default every effect is tolerated."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[TolerationArgsDict]) -> None: ...
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:

@@ -34,9 +34,23 @@ class LoadBalancerGateArgs(GateArgs):
 
 
 class LoadBalancerGate(Gate):
-    """Waits until AWS calls a load balancer `active`. That does not mean that its name resolves: see `NameGate`.
+    """Waits until AWS reports a load balancer as `active`.
 
-    Given the resource, it acts as that resource's AWS provider; given an ARN, as its parent's or the stack's.
+    The DNS name of an active load balancer may not resolve yet. Use a `NameGate` to wait for that.
+
+    Args:
+        name: The resource's name.
+        load_balancer: The load balancer's resource or its ARN. With a resource, the gate authenticates as that
+            resource's AWS provider. With an ARN, it authenticates as the AWS provider of the gate's parent or of the
+            stack.
+        timeout: How long to wait, like `5m`. The default is 10 minutes.
+        triggers: Values whose change makes the gate run again.
+        opts: Pulumi's resource options.
+
+    Example:
+        ```python
+        firstup.LoadBalancerGate("ingress", load_balancer=balancer)
+        ```
     """
 
     def __init__(

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pulumi
 from pydantic import model_validator
@@ -85,9 +85,32 @@ class NameGateArgs(GateArgs):
 
 
 class NameGate(Gate):
-    """Waits until every authoritative server that can be reached gives `host` its `values`, or else any address.
+    """Waits until every authoritative name server that can be reached returns the right values for a DNS name.
 
-    No cache is asked about `host` before that. Set `resolver` if this machine is about to use the name.
+    The gate asks no resolver about the DNS name before then, so that no resolver caches a miss.
+
+    Args:
+        name: The resource's name.
+        host: The DNS name to wait for.
+        type: The record's type.
+        values: The addresses that the DNS name must have, or the target of a CNAME. By default any address will do.
+        alias_of: The DNS name that `host` is an alias of, in place of `values`.
+        zone: The zone that holds `host`. It is required with `name_servers` or `private`.
+        name_servers: The DNS names or IP addresses of the zone's authoritative servers. By default the gate finds them.
+        private: Whether the zone is missing from public DNS.
+        resolver: Whether to also wait for this machine's resolver. Set it if this machine is about to use the DNS name.
+        poll_resolver: Whether to poll this machine's resolver, which may cache a miss, where the authoritative servers
+            cannot be reached.
+        origin: What firstup's own components know about a record that they created. Leave it out.
+        timeout: How long to wait, like `5m`. The default is 20 minutes.
+        triggers: Values whose change makes the gate run again.
+        opts: Pulumi's resource options. Put what creates the record in `depends_on`.
+
+    Example:
+        ```python
+        gate = firstup.NameGate("shop", host="shop.example.com", values=["192.0.2.1"], resolver=True)
+        pulumi.export("url", gate.guard("https://shop.example.com"))
+        ```
     """
 
     def __init__(
@@ -95,7 +118,7 @@ class NameGate(Gate):
         name: str,
         *,
         host: pulumi.Input[str],
-        type: str = "A",  # noqa: A002  # as DNS calls it
+        type: Literal["A", "AAAA", "CNAME"] = "A",  # noqa: A002  # as DNS calls it
         values: pulumi.Input[Sequence[pulumi.Input[str]]] | None = None,
         alias_of: pulumi.Input[str] | None = None,
         zone: pulumi.Input[str] | None = None,
