@@ -49,7 +49,7 @@ def _public(path, thing, models):
         yield from _parameters(path, thing) if inspect.isroutine(thing) else ()
     elif issubclass(thing, pydantic.BaseModel):
         yield from _keys(thing, models)
-    else:
+    elif not typing.is_typeddict(thing):  # Its keys are those of its `Args` class.
         ours = [base for base in thing.__mro__ if base.__module__.startswith("firstup")]
         if any("__init__" in vars(base) for base in ours):
             yield from _parameters(path, thing)

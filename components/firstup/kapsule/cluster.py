@@ -62,7 +62,7 @@ class KapsuleCluster(Cluster):
 
         self.network = network or self._network(name, args)
         stated = args.model_fields_set & KapsuleControlPlaneArgs.model_fields.keys()
-        own_fields = {key: getattr(args, key) for key in stated} | {"network": self.network}
+        own_fields: dict[str, Any] = {key: getattr(args, key) for key in stated} | {"network": self.network}
         self.control_plane = plane = KapsuleControlPlane(
             name, None, child_of(self), most_nodes=args.most_nodes, **own_fields
         )

@@ -1,6 +1,7 @@
 """The API's name, and the gates on it."""
 
 import functools
+from typing import Any
 
 import pulumi
 
@@ -26,8 +27,8 @@ class Endpoint:
         assert host is not None
         self.host, self.served = host, list(machines.wiring)
         if dns:
-            zone = {key: getattr(dns, key) for key in dns.model_fields_set}
-            records = {_RECORD: {"name": host, **machines.record}}
+            zone: Any = {key: getattr(dns, key) for key in dns.model_fields_set}
+            records: dict[str, Any] = {_RECORD: {"name": host, **machines.record}}
             # A renamed record is deleted first, so the guard must have spoken by then.
             opts = pulumi.ResourceOptions(
                 parent=parent, transformations=[functools.partial(_after, machines.guard.gate)]
