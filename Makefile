@@ -42,10 +42,10 @@ lint: .venv/.installed-dev  ## Style, types and the direction of imports
 	$(BIN)/mypy policies/__main__.py
 	$(BIN)/lint-imports
 
-docs: .venv/.installed-dev  ## The generated pages
-	$(BIN)/python -m tools.reference > docs/config.md
-	$(BIN)/python -m tools.reference schema > firstup.schema.json
-	$(BIN)/python -m firstup_policies.reports.manual > docs/rules.md
+docs: .venv/.installed-dev  ## All that is generated: the TypedDicts, the schema and the reference pages
+	$(BIN)/python -m tools.dicts
+	$(BIN)/python -m tools.reference
+	$(BIN)/python -m firstup_policies.reports.manual > docs/reference/rules.md
 
 install: .venv/.installed  ## Just the virtualenv, for a real cloud
 

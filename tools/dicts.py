@@ -24,6 +24,14 @@ from tools.public import components, field_notes, is_args, public_args, title
 
 LIBRARY = Path(__file__).parents[1] / "components/firstup"
 
+_SCALARS: dict[Any, list[str]] = {
+    str: ["str"],
+    int: ["int"],
+    bool: ["bool"],
+    timedelta: ["str", "float", "timedelta"],
+    Any: ["Any"],
+    NoneType: [],
+}
 _MANIFEST = ["str", "Path", "Mapping[str, Any]"]
 # What these validators take beside the type that they give. Others say so in their `json_schema_input_type`.
 _ALSO_TAKES = {
@@ -122,7 +130,8 @@ class _Definitions:
             return self._annotated(parts[0], parts[1:])
         if origin in (Union, UnionType):
             plain = [one for part in parts if get_origin(part) is not pulumi.Output for one in self._types(part)]
-            return [f"Input[{_union(plain)}]"] if pulumi.Output in map(get_origin, parts) else plain
+            takes_output = any(get_origin(part) is pulumi.Output for part in parts)
+            return [f"Input[{_union(plain)}]"] if takes_output else plain
         if origin is Literal:
             # YAML and Python both write a condition's status without quotes.
             return [f"Literal{list(parts)}", *(["bool"] if "True" in parts else [])]
@@ -133,8 +142,7 @@ class _Definitions:
         if is_args(annotation):
             self.imports.add((annotation.__module__, annotation.__name__))
             return [annotation.__name__, self._dict_of(annotation), *self._short_forms(annotation)]
-        plain_types = {timedelta: ["str", "float", "timedelta"], NoneType: [], Any: ["Any"]}
-        return {**plain_types, **{kind: [kind.__name__] for kind in (str, int, float, bool)}}[annotation]
+        return list(_SCALARS[annotation])
 
     def _annotated(self, annotation: Any, metadata: Iterable[Any]) -> list[str]:
         types = self._types(annotation)

@@ -7,7 +7,7 @@ import itertools
 import re
 import textwrap
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, TypeGuard, get_args
 
 import pulumi
 
@@ -17,10 +17,10 @@ from firstup.spec import Args
 
 def public_names() -> dict[str, Any]:
     """Without the generated dicts, which may be missing or stale while a generator runs."""
-    return {name: getattr(firstup, name) for name in firstup.__all__ if not name.endswith("Dict")}
+    return {name: getattr(firstup, name) for name in dir(firstup) if not name.endswith("Dict")}
 
 
-def is_args(thing: object) -> bool:
+def is_args(thing: object) -> TypeGuard[type[Args]]:
     return inspect.isclass(thing) and issubclass(thing, Args)
 
 

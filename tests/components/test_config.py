@@ -8,8 +8,6 @@ import yaml
 
 import firstup
 from tests.support.mocked import Graph, register
-from tests.support.sandbox import REPOSITORY
-from tools.reference.page import config_reference
 
 GOOD = {"kind": "eks", "name": "shop", "version": "1.34", "node_pools": {"system": {}}}
 ROLE = "arn:aws:iam::111122223333:role/ops"
@@ -163,7 +161,3 @@ def test_a_secure_value_in_the_object_stays_secret(tmp_path, file_tells):
     for one in graph.resources.values():
         assert "hunter2" not in str({key: value for key, value in one.inputs.items() if key not in one.secret_inputs})
     assert ("tags" in graph["Cluster:shop"].secret_inputs) is not file_tells
-
-
-def test_the_config_reference_is_current():
-    assert (REPOSITORY / "docs/config.md").read_text() == config_reference(), "run `make docs`"

@@ -1,1 +1,1 @@
-"""What `make docs` generates from the `Args` classes: docs/config.md and firstup.schema.json."""
+"""The generated reference: its config and API pages, and the JSON Schema of a stack's file."""

@@ -17,7 +17,7 @@ from firstup.spec.iam import Policies
 from firstup.spec.inputs import SECURE_VALUE
 from firstup.spec.limits import MAX_ITEMS, stated_limit
 from firstup.spec.spelling import normalized_key
-from tools.reference.page import field_notes
+from tools.public import field_notes, summary
 
 Json = dict[str, Any]
 
@@ -51,7 +51,7 @@ def stack_schema() -> str:
         "required": ["kind"],
         "properties": {
             "kind": _choice(list(KINDS)),
-            "name": {"type": "string", "default": "main", "description": "Prefixes every resource's name."},
+            "name": {"type": "string", "default": "main", "description": "The prefix of every resource's name."},
         },
         "allOf": [
             {
@@ -98,6 +98,7 @@ class _AsWritten(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> Json:
         cls, described = schema["cls"], super().model_schema(schema)
+        described["description"] = " ".join(summary(cls).split())
         notes, required, fields = field_notes(cls), described.pop("required", []), described["properties"]
         for name, field in cls.model_fields.items():
             most = stated_limit(field) or MAX_ITEMS
