@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 import pulumi
 from pulumi import dynamic
@@ -84,6 +84,15 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
         # Past `dynamic.Resource`, whose pickling wraps a method of `pickle` once more for each resource, for good.
         pulumi.CustomResource.__init__(self, f"pulumi-python:{self._resource_type_name}", name, props, opts)
 
-    def guard(self, value: pulumi.Input[T]) -> pulumi.Output[T]:
-        """`value`, such that whatever takes it waits for this gate. It stays known in previews."""
+    @overload
+    def guard(self, value: pulumi.Output[T]) -> pulumi.Output[T]: ...
+
+    @overload
+    def guard(self, value: T) -> pulumi.Output[T]: ...
+
+    def guard(self, value: Any) -> pulumi.Output[Any]:
+        """Returns `value` as an Output that makes every resource that takes it wait for this gate.
+
+        The value stays known in previews.
+        """
         return after(value, [self])
