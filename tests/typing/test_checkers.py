@@ -24,8 +24,7 @@ def gather(folder):
     """Into one folder, under names that differ: mypy refuses two modules named `__main__`."""
     for file in (*PROGRAMS.glob("*.py"), REPOSITORY / "__main__.py", *REPOSITORY.glob("examples/*/*.py")):
         name = f"main_of_{file.parent.name.replace('-', '_')}.py" if file.stem == "__main__" else file.name
-        # This example takes a choice from the stack's config, as a string that only firstup can check.
-        (folder / name).write_text(file.read_text().replace("addon_owner=owner,", "addon_owner=owner,  # type: ignore"))
+        (folder / name).write_text(file.read_text())
     for name in firstup.__all__:
         for index, example in enumerate(examples_of(name)):
             given = GIVEN + (FOR_CUSTOM_GATE if name == "CustomGate" else "")
@@ -35,12 +34,8 @@ def gather(folder):
 
 
 def mypy(folder):
-    settings = (REPOSITORY / "pyproject.toml").read_text()
-    # Users run no plugin. A cache serves one set of plugins, so `make lint`'s is shared only if that runs none either.
-    plain = re.sub(r"^plugins = .*\n", "", settings, flags=re.MULTILINE)
-    cache = ".mypy_cache" if plain == settings else ".mypy_cache/no-plugins"
-    (folder / "mypy.toml").write_text(plain)
-    words = ["--config-file", folder / "mypy.toml", "--cache-dir", cache, "--output", "json", *folder.glob("*.py")]
+    """With the settings and the cache of `make lint`, which, like users, runs no plugin."""
+    words = ["--output", "json", *folder.glob("*.py")]
     done = subprocess.run([sys.executable, "-m", "mypy", *words], cwd=REPOSITORY, capture_output=True, text=True)
     assert done.returncode == 1, done.stdout + done.stderr
     found = [json.loads(line) for line in done.stdout.splitlines()]
