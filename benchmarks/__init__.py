@@ -1,1 +1,1 @@
-"""The measurements behind docs/performance.md. `make bench` runs them."""
+"""The measurements behind docs/internals/performance.md. `make bench` runs them."""

@@ -1,4 +1,4 @@
-"""What docs/drift.md says of changes that others make."""
+"""What docs/guides/drift.md says of changes that others make."""
 
 import json
 import os

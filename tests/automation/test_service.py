@@ -82,7 +82,7 @@ def test_a_service_runs_three_clusters_at_once_and_one_failure_spares_the_others
 
 
 def the_manuals_examples():
-    first, many, cleanup = (run_example(code) for code in code_blocks("docs/automation.md", "python"))
+    first, many, cleanup = (run_example(code) for code in code_blocks("docs/guides/automation.md", "python"))
     assert "get-token" in first["kubeconfig"]
     assert [type(one) for one in asyncio.run(many["provision"]({"a": {"kind": "eks"}}))] == [firstup.ConfigError]
     assert cleanup["result"].changes == {}

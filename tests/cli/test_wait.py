@@ -184,7 +184,7 @@ def test_a_signal_ends_it_with_130_and_leaves_no_file(cluster, tmp_path, monkeyp
 
 def test_the_manuals_commands_are_taken(cli, cluster, tree):
     Path("issuer.yaml").write_text(json.dumps(ISSUER))
-    lines = re.findall(r"^firstup (wait .*)", (REPOSITORY / "docs/commands.md").read_text(), re.MULTILINE)
+    lines = re.findall(r"^firstup (wait .*)", (REPOSITORY / "docs/reference/commands.md").read_text(), re.MULTILINE)
     assert len(lines) == len(app.registered_commands)
     for line in lines:
         result = cli(*shlex.split(line.replace("example.com", "shop.test")), "--timeout", "1ms")

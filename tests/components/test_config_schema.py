@@ -35,9 +35,9 @@ def test_shipped_stacks_and_examples_are_valid(file):
     assert faults(project.read(file)) == []
 
 
-@pytest.mark.parametrize("page", ["addons", "eks", "day-two"])
+@pytest.mark.parametrize("page", ["addons", "eks", "day-two", "existing-vpc"])
 def test_the_manuals_pieces_of_config_are_valid(page):
-    for text in code_blocks(f"docs/{page}.md", "yaml"):
+    for text in code_blocks(f"docs/guides/{page}.md", "yaml"):
         assert faults_of({"kind": "eks", "version": "1.34", **yaml.safe_load(text)}) == []
 
 

@@ -22,6 +22,6 @@ def unknown(actions):
 
 def documented():
     """The statements of each policy in the manual, by its heading."""
-    page = (REPOSITORY / "docs" / "permissions.md").read_text()
+    page = (REPOSITORY / "docs/guides/permissions.md").read_text()
     found = re.findall(r"^### (\w+)\n.*?```json\n(.*?)```", page, re.DOTALL | re.MULTILINE)
     return {heading.lower(): json.loads(text)["Statement"] for heading, text in found}

@@ -1,4 +1,4 @@
-"""SIGKILL at seeded moments, each followed by the recovery in docs/troubleshooting.md."""
+"""SIGKILL at seeded moments, each followed by the recovery in docs/guides/troubleshooting.md."""
 
 import json
 import random

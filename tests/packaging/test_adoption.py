@@ -33,7 +33,7 @@ pulumi.export("kubeconfig", kubeconfig)
 
 
 def write_program(left_out):
-    (diff,) = code_blocks("docs/gates.md", "diff")
+    (diff,) = code_blocks("docs/guides/gates.md", "diff")
     Path("__main__.py").write_text("\n".join(line[1:] for line in diff.splitlines() if line[:1] != left_out))
 
 

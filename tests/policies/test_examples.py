@@ -49,12 +49,12 @@ def test_every_rule_file_is_registered_under_its_name_and_documented():
 
 
 def test_the_reference_is_current():
-    written = Path(REPOSITORY, "docs/rules.md").read_text()
-    assert written == manual.reference() + "\n", "run: python -m firstup_policies.reports.manual > docs/rules.md"
+    written = Path(REPOSITORY, "docs/reference/rules.md").read_text()
+    assert written == manual.reference() + "\n", "run: python -m firstup_policies.reports.manual > docs/reference/rules.md"
 
 
 def test_the_configs_in_the_manual_are_valid():
-    blocks = code_blocks("docs/policies.md", "json")
+    blocks = code_blocks("docs/guides/policies.md", "json")
     levels, baseline = (Config.parse(json.loads(block)) for block in blocks)
     assert levels.level_of(RULES["expiring-token"]) is None
     assert len(baseline.baseline.entries) == 1

@@ -1,4 +1,4 @@
-"""The rules' manual pages. `python -m firstup_policies.reports.manual > docs/rules.md` writes the reference."""
+"""The rules' manual pages. `python -m firstup_policies.reports.manual > docs/reference/rules.md` writes the reference."""
 
 import textwrap
 
@@ -9,10 +9,10 @@ from firstup_policies.stack.catalog import CATALOG
 _INTRODUCTION = """\
 # Rules
 
-<!-- Generated from the rules' files by `python -m firstup_policies.reports.manual > docs/rules.md`. -->
+<!-- Generated from the rules' files by `python -m firstup_policies.reports.manual > docs/reference/rules.md`. -->
 
 firstup's policy pack checks the order in which a Pulumi program creates and deletes its resources. This page lists the
-pack's rules. [The policy pack](policies.md) explains how to run and configure them, and `firstup explain RULE` prints
+pack's rules. [The policy pack](../guides/policies.md) explains how to run and configure them, and `firstup explain RULE` prints
 one rule in a terminal.
 
 A resource *depends on* another resource if it uses an output of that resource or lists it in `depends_on`, directly or

@@ -71,7 +71,7 @@ def _refuse_if_taken(gate: GateRun, release: Ref) -> None:
     if not _ask(gate, lambda client: releases.statuses(client, release) - {"uninstalled"}):
         return
     exists = f"the Helm release {release.namespace}/{release.name} exists"
-    take = "To take it over, import it as docs/addons.md describes."
+    take = "To take it over, import it as docs/guides/addons.md describes."
     if was_let_go:
         raise GateError(f"{exists}, and has been left to another owner.\nPut `owner` back. {take}")
     raise GateError(
