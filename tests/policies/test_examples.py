@@ -50,7 +50,7 @@ def test_every_rule_file_is_registered_under_its_name_and_documented():
 
 def test_the_reference_is_current():
     written = Path(REPOSITORY, "docs/reference/rules.md").read_text()
-    assert written == manual.reference() + "\n", "run: python -m firstup_policies.reports.manual > docs/reference/rules.md"
+    assert written == manual.reference() + "\n", "run `make docs`"
 
 
 def test_the_configs_in_the_manual_are_valid():

@@ -1,4 +1,4 @@
-"""The rules' manual pages. `python -m firstup_policies.reports.manual > docs/reference/rules.md` writes the reference."""
+"""The rules' manual pages. Run as a module, it prints docs/reference/rules.md."""
 
 import textwrap
 
@@ -12,8 +12,8 @@ _INTRODUCTION = """\
 <!-- Generated from the rules' files by `python -m firstup_policies.reports.manual > docs/reference/rules.md`. -->
 
 firstup's policy pack checks the order in which a Pulumi program creates and deletes its resources. This page lists the
-pack's rules. [The policy pack](../guides/policies.md) explains how to run and configure them, and `firstup explain RULE` prints
-one rule in a terminal.
+pack's rules. [The policy pack](../guides/policies.md) explains how to run and configure them, and
+`firstup explain RULE` prints one rule in a terminal.
 
 A resource *depends on* another resource if it uses an output of that resource or lists it in `depends_on`, directly or
 through other resources, its provider or its parent. Pulumi creates resources that do not depend on each other in any
