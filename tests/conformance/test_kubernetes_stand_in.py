@@ -49,4 +49,5 @@ def test_a_step_leaves_the_same(seen, title):
 def test_the_manual_gives_the_number_of_steps_and_of_differences():
     differing = [step for step in STEPS.values() if step.differs]
     assert len(STEPS) == sum(map(len, CASES.values())) >= 40
-    assert f"Of {len(STEPS)} steps, {len(differing)} differ" in (REPOSITORY / "docs/internals/verification.md").read_text()
+    page = (REPOSITORY / "docs/internals/verification.md").read_text()
+    assert f"Of {len(STEPS)} steps, {len(differing)} differ" in page
