@@ -1,28 +1,28 @@
-# A Scaleway Kapsule cluster in a new private network. docs/config.md lists every key.
+# A Scaleway Kapsule cluster in a new private network. firstup's docs/reference/config.md lists every key.
 # yaml-language-server: $schema=firstup.schema.json
 config:
-  # Keys and the project come from the SCW_* variables or ~/.config/scw/config.yaml, as for the `scw` command.
+  # The API key and the project come from the SCW_* variables or ~/.config/scw/config.yaml, as for `scw`.
   scaleway:region: fr-par
-  # scaleway:profile: production  # gates follow it
+  # scaleway:profile: production  # Gates use this profile too.
 
   firstup:cluster:
     kind: kapsule
     name: shop
-    version: "1.36"               # in quotes. Scaleway installs its patch releases; "1.36.1" would pin one
+    version: "1.36"               # Keep the quotes. Scaleway installs patch releases, unless you pin one: "1.36.1".
     maintenance_window:
       day: sunday
-      start_hour: 3               # UTC
+      start_hour: 3               # In UTC.
 
     network:
       cidr: 172.16.8.0/22
-      # For a network that you have, replace the key above with:
+      # To use an existing private network, replace the key above with:
       # private_network_id: 11111111-2222-3333-4444-555555555555
 
-    # The API is open to any address until you list yours.
+    # The API server is open to every address, until you list your own addresses.
     # endpoint:
     #   allow: [203.0.113.0/24]
 
-    # With true, a destroy also deletes the cluster's volumes and their data.
+    # If this is true, a destroy also deletes the cluster's volumes and their data.
     delete_additional_resources: false
 
     node_pools:
@@ -30,10 +30,10 @@ config:
         node_type: PRO2-XXS
         zone: fr-par-1
         size: 2
-      batch:                      # only for pods that tolerate the taint
+      batch:                      # This pool runs only pods that tolerate its taint.
         node_type: PRO2-XS
         zone: fr-par-2
-        private: true             # no public addresses, so the network gets a gateway
+        private: true             # The nodes have no public addresses, so the network gets a gateway.
         autoscaled: true
         min_size: 1
         max_size: 4
@@ -42,6 +42,6 @@ config:
         taints:
           - workload=batch:NoSchedule
 
-    # Scaleway runs the CNI, kube-proxy, its CSI driver and CoreDNS; firstup only waits for them.
+    # Scaleway runs the CNI, kube-proxy, its CSI driver and CoreDNS. firstup only waits for them.
     # addons:
     #   cert-manager: {}

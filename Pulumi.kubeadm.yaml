@@ -1,4 +1,4 @@
-# A self-hosted cluster on EC2. docs/kubeadm.md explains it, and docs/config.md lists every key.
+# A self-hosted cluster on EC2. firstup's docs/guides/kubeadm.md explains it.
 # yaml-language-server: $schema=firstup.schema.json
 config:
   aws:region: eu-west-1
@@ -9,18 +9,18 @@ config:
     version: "1.34.3"
 
     endpoint:
-      name: k8s.example.com     # fixed for the cluster's life; without it and `dns`, the balancer's own name
+      name: k8s.example.com     # This cannot change. Without `name` and `dns`, the load balancer's DNS name is used.
       dns:
-        backend: route53        # or scaleway, or manual
+        backend: route53        # The other backends are `scaleway` and `manual`.
         zone: example.com
-      # allow: [203.0.113.0/24] # the API is open to any address until you list yours
+      # allow: [203.0.113.0/24] # The API server is open to every address, until you list your own addresses.
 
-    controllers: 1              # 3 survive the loss of one
+    controllers: 1              # The number of control-plane nodes. A cluster with 3 survives the loss of one.
     node_pools:
       workers:
         instance_type: m6i.large
         size: 1
-    # For hosts that you have, drop `ec2` and write:
+    # To use your own hosts, remove `ec2` and write:
     # controllers: [10.0.0.11, 10.0.0.12, 10.0.0.13]
     # node_pools: {workers: [10.0.0.21]}
 
@@ -31,8 +31,8 @@ config:
       tags:
         managed-by: firstup
 
-    # The rest describes an air-gapped site, whose machine image and registry have what the sandbox's have.
-    # On AWS with a way out, delete all of it: firstup then installs the packages and uses the stock images.
+    # The rest of this file fits firstup's sandbox, whose hosts have preinstalled packages and no internet access.
+    # On AWS with internet access, delete all of it. firstup then installs the packages and uses the standard images.
     preinstalled: true
     image_repository: registry.example.com/k8s
     addons:
@@ -52,7 +52,7 @@ config:
         etcd:
           local:
             imageTag: 3.4.16-0
-      etcd:                     # etcd 3.4 has neither /livez nor /readyz
+      etcd:                     # etcd 3.4 has neither /livez nor /readyz.
         spec:
           containers:
             - name: etcd

@@ -3,4 +3,4 @@ description: A readiness gate of your own, which waits until a database accepts 
 runtime:
   name: python
   options:
-    toolchain: pip  # or a uv.lock or poetry.lock in any folder above would choose the tool
+    toolchain: pip  # Without this, a uv.lock or poetry.lock in a parent folder would make Pulumi use that tool.

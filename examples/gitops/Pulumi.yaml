@@ -3,4 +3,4 @@ description: A cluster whose add-ons start as firstup's, and then pass to a GitO
 runtime:
   name: python
   options:
-    toolchain: pip  # or a uv.lock or poetry.lock in any folder above would choose the tool
+    toolchain: pip  # Without this, a uv.lock or poetry.lock in a parent folder would make Pulumi use that tool.

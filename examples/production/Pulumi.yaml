@@ -3,4 +3,4 @@ description: An EKS cluster with the settings that production usually needs, and
 runtime:
   name: python
   options:
-    toolchain: pip  # or a uv.lock or poetry.lock in any folder above would choose the tool
+    toolchain: pip  # Without this, a uv.lock or poetry.lock in a parent folder would make Pulumi use that tool.

@@ -2,7 +2,7 @@
 kind: kapsule
 name: review
 version: "1.36"
-delete_additional_resources: true  # its volumes go with it
+delete_additional_resources: true  # The cluster's volumes are deleted with it.
 node_pools:
   system:
     size: 1
