@@ -83,7 +83,7 @@ def test_a_service_runs_three_clusters_at_once_and_one_failure_spares_the_others
 
 def the_manuals_examples():
     names = {}
-    exec("\n".join(code_blocks("docs/automation.md", "python")), names)
+    exec("\n".join(code_blocks("docs/guides/automation.md", "python")), names)
     assert "get-token" in names["kubeconfig"]
     assert names["outputs"]["kubeconfig"].get_secret_value() == names["kubeconfig"]
     assert (list(names["plan"].changes), names["plan"].findings) == (["same"], ())

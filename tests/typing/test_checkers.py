@@ -1,7 +1,6 @@
 """mypy and pyright, run as a user would, each once over all programs."""
 
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
