@@ -40,7 +40,7 @@ def set_paths_and_deploy():
     assert "firstup:cluster.tags.account: expected text. Put the value in quotes" in refusal, refusal
     assert "Traceback" not in refusal
 
-    manual = re.findall(r"^pulumi (config set .*)", (REPOSITORY / "docs/config.md").read_text(), re.MULTILINE)
+    manual = re.findall(r"^pulumi (config set .*)", (REPOSITORY / "docs/reference/config.md").read_text(), re.MULTILINE)
     for command in [
         *(line for line in manual if "instance_types" not in line),
         "config set --path firstup:cluster.tags.account 012345670123",
