@@ -45,6 +45,11 @@ def stall_and_mend():
     up()
     assert is_available()
 
+    field = {"api_version": "apps/v1", "kind": "Deployment", "name": "metrics", "path": "status.readyReplicas"}
+    late = up(ok=False, timeout="5s", ready=[{"field": field | {"value": 2}}])
+    assert "Deployment default/metrics has status.readyReplicas = 1, not 2" in late
+    up(ready=[{"field": field | {"value": 1}}])
+
 
 def test_a_chart_is_ready_only_with_its_pods_and_its_api(sandbox):
     sandbox.project(shipped_program())

@@ -62,6 +62,7 @@ def test_fields_reach_the_check_as_they_were_given():
 def test_a_secret_string_is_stored_as_a_secret_and_not_as_stars():
     gate = declared(lambda: Echo(token=pydantic.SecretStr("hunter2")))
     assert "condition" in gate.secret_inputs
+    assert "found" in gate.request.additionalSecretOutputs
     assert first_poll(gate).found["token"].get_secret_value() == "hunter2"
 
 

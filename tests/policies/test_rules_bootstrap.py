@@ -106,6 +106,12 @@ RACY = {
         'kubeconfig=k)',
         "gate-before-subject g -> db",
     ),
+    "field gate beside its object": (
+        SHOP + 'custom("db", "shop.test/v1", "Db", after(provider=provider_for(c)), metadata={"name": "db"})\n'
+        'firstup.FieldGate("g", field={"api_version": "shop.test/v1", "kind": "Db", "name": "db", "path": "status"}, '
+        'kubeconfig=k)',
+        "gate-before-subject g -> db",
+    ),
     "name gate beside its record": (NAME + NAME_GATE % "None", "gate-before-subject name -> record"),
 }  # fmt: skip
 

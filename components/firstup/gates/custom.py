@@ -62,6 +62,8 @@ class CustomGate(Gate):
             # The gates' process is never told which values are secret, and may start in another folder.
             "notes": {"isSecret": fields.is_secret(), "folder": kind.apply(_import_root)},
         }
+        # What the check returns may repeat a secret, and an option cannot wait to learn whether it has one.
+        opts = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(additional_secret_outputs=["found"]))
         super().__init__(name, kind=CustomCheck, condition=condition, timeout=timeout, triggers=triggers, opts=opts)
 
 
