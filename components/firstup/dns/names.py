@@ -2,6 +2,9 @@
 
 import re
 
+import dns.exception
+import dns.name
+
 ROOT = "."
 
 _LABEL = r"[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9_])?"
@@ -11,8 +14,8 @@ _LONGEST_NAME = 253
 def canonical(name: str) -> str:
     """Raises `ValueError` for what is not a name. Its first label may be `*`."""
     try:
-        text = name.strip().removesuffix(".").lower().encode("idna").decode()
-    except UnicodeError:
+        text = _in_ascii(name.strip()).removesuffix(".").lower()
+    except (dns.exception.DNSException, UnicodeError):
         text = ""
     if len(text) > _LONGEST_NAME or not re.fullmatch(rf"(\*|{_LABEL})(\.{_LABEL})*", text):
         raise ValueError(
@@ -20,6 +23,16 @@ def canonical(name: str) -> str:
             "labels of up to 63 letters, digits and -, and 253 characters in all."
         )
     return text
+
+
+def _in_ascii(name: str) -> str:
+    if name.isascii():
+        return name
+    try:
+        return dns.name.from_unicode(name, idna_codec=dns.name.IDNA_2008_Practical).to_text()
+    except dns.name.IDNAException:
+        # Some registries sell names with symbols, which only the older standard has.
+        return dns.name.from_unicode(name, idna_codec=dns.name.IDNA_2003).to_text()
 
 
 def ancestors(name: str) -> list[str]:
@@ -30,6 +43,11 @@ def ancestors(name: str) -> list[str]:
 
 def is_within(name: str, zone: str) -> bool:
     return zone in ancestors(name)
+
+
+def is_top_level(zone: str) -> bool:
+    """The root counts too."""
+    return "." not in zone.strip(".")
 
 
 def relative(name: str, zone: str) -> str:
