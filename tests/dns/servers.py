@@ -7,6 +7,7 @@ import threading
 
 import dns.flags
 import dns.message
+import dns.name
 import dns.query
 import dns.rcode
 import dns.resolver
@@ -16,6 +17,8 @@ from firstup.dns.network import Network
 
 _ADDRESSES = [f"127.0.9.{number}" for number in range(1, 9)]
 NEGATIVE_TTL = 900
+API, NEW, OLD = "api.shop.test", "192.0.2.1", "192.0.2.99"
+IN_SYNC = "Route 53 reports the change INSYNC"
 
 
 class Server:
@@ -47,7 +50,7 @@ class Server:
         owner = name if name in owners else f"*.{name.partition('.')[2]}"
         if target := self.records.get((owner, "CNAME")):
             reply.answer.append(self._rrset(name, "CNAME", [f"{target[0]}."]))
-            if self.mode == "cache":
+            if self.mode == "cache" and kind != "CNAME":
                 self._answer(reply, target[0], kind)
         elif values := self.records.get((owner, kind)):
             reply.answer.append(self._rrset(name, kind, values))
@@ -57,7 +60,7 @@ class Server:
             reply.authority.append(dns.rrset.from_text(f"{self.zone}.", self.ttl, "IN", "SOA", start))
 
     def _rrset(self, name, kind, values):
-        return dns.rrset.from_text_list(f"{name}.", self.ttl, "IN", kind, values)
+        return dns.rrset.from_text_list(dns.name.from_text(name), self.ttl, "IN", kind, values)
 
 
 class Tree:

@@ -3,36 +3,7 @@
 import pytest
 
 from firstup._support.status import Failed, Ready, Waiting
-from firstup.dns.name_observer import NameObserver
-from firstup.gates.base import GateRun
-from tests.dns.servers import Tree
-
-API, NEW, OLD = "api.shop.test", "192.0.2.1", "192.0.2.99"
-IN_SYNC = "Route 53 reports the change INSYNC"
-
-
-@pytest.fixture
-def tree():
-    with Tree().running() as running:
-        yield running
-
-
-@pytest.fixture
-def warnings():
-    return []
-
-
-@pytest.fixture
-def gate(tree, warnings):
-    """Gives a function that looks until no server's silence is still in doubt."""
-
-    def start(previous=None, **given):
-        condition = {"name": API, "type": "A", "values": [NEW], "nameServers": [], "resolver": False, **given}
-        job = GateRun(condition, {}, warn=warnings.append, previous=previous)
-        check = NameObserver(job, tree.network())
-        return lambda: next(status for _ in range(20) if not (status := check()).seen.startswith("no answer"))
-
-    return start
+from tests.dns.servers import API, IN_SYNC, NEW, OLD
 
 
 def test_the_cache_hears_of_the_name_only_once_it_is_served(tree, gate):
@@ -126,8 +97,8 @@ def test_a_wildcard_does_not_pass_for_the_record(tree, gate):
     assert isinstance(gate(name="*.shop.test", values=[OLD])(), Ready)
 
 
-def test_a_cname_is_followed_into_another_zone_without_the_cache(tree, gate):
-    look = gate(type="CNAME", values=["lb.cdn.test"])
+def test_a_cname_that_this_machine_uses_is_followed_into_another_zone_without_the_cache(tree, gate):
+    look = gate(type="CNAME", values=["lb.cdn.test"], resolver=True)
     tree.publish(API, "CNAME", "old.cdn.test")
     tree.publish("old.cdn.test", "A", OLD)
     assert look().seen == f"{API}: wanted CNAME lb.cdn.test, found CNAME old.cdn.test"
@@ -135,9 +106,10 @@ def test_a_cname_is_followed_into_another_zone_without_the_cache(tree, gate):
     assert look().seen == f"{API} -> lb.cdn.test: wanted an address, found no such name"
     tree.cdn[0].records["lb.cdn.test", "AAAA"] = ["2001:db8::1"]
     assert look().seen.endswith("at ns5.host.test")
+    assert not tree.cache_heard_of("shop")
     tree.publish("lb.cdn.test", "AAAA", "2001:db8::1")
+    tree.resolver.records |= {(API, "CNAME"): ["lb.cdn.test"], ("lb.cdn.test", "AAAA"): ["2001:db8::1"]}
     assert isinstance(look(), Ready)
-    assert not tree.cache_heard_of("cdn")
 
 
 def test_a_loop_of_cnames_is_named(tree, gate):

@@ -6,6 +6,7 @@ import pulumi
 import pulumi_aws as aws
 
 from firstup._pulumi.edges import child_of
+from firstup.dns import txt
 from firstup.dns.args import NEEDS_ZONE_ID, DnsZoneArgs
 from firstup.dns.backend import Backend, Entered, Record
 from firstup.dns.gates.name import Origin
@@ -31,6 +32,9 @@ class Route53(Backend):
     def enter(self, record: Record) -> Entered:
         alias = record.args.alias
         content: Any = {"records": record.values, "ttl": record.args.ttl}
+        if record.args.type == "TXT" and record.values is not None:
+            # The provider adds the outer quotation marks, and nothing else.
+            content["records"] = record.values.apply(lambda values: [txt.for_route53(one)[1:-1] for one in values])
         if alias:
             known = pulumi.Output.all(self._zone_id, self.args.zone, alias.name, record.resource_name)
             zone_id = alias.zone_id or known.apply(lambda parts: _own_zone_id(*parts))

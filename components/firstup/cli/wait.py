@@ -134,8 +134,8 @@ def webhook(
 @app.command()
 def name(
     host: str,
-    record_type: Annotated[str, typer.Option("--type", help="A, AAAA or CNAME.")] = "A",
-    value: Annotated[list[str] | None, typer.Option(help="Repeatable. By default any address will do.")] = None,
+    record_type: Annotated[str, typer.Option("--type", help="A, AAAA, CNAME or TXT.")] = "A",
+    value: Annotated[list[str] | None, typer.Option(help="Repeatable. By default any value will do.")] = None,
     alias_of: Annotated[str | None, typer.Option(help="A name whose addresses it must have.")] = None,
     zone: Annotated[str | None, typer.Option(help="Needed with --name-server and --private.")] = None,
     name_server: Annotated[list[str] | None, typer.Option(help="Repeatable. By default they are found.")] = None,

@@ -3,13 +3,14 @@
 It follows referrals down from the top-level domain, so a cache hears only of that domain and of the servers' own names.
 """
 
+import functools
 import ipaddress
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from firstup.dns.names import ROOT, ancestors, is_within
+from firstup.dns.names import ROOT, ancestors, is_top_level, is_within
 from firstup.dns.network import Network, Reply
 from firstup.dns.status import Answer, Survey
 
@@ -31,8 +32,10 @@ class _Server:
 class Authorities:
     """Names in `zone` are asked of `name_servers` or, given none, of those that the resolver names for the zone."""
 
-    def __init__(self, network: Network, zone: str | None = None, name_servers: Sequence[str] = ()) -> None:
-        self._network = network
+    def __init__(
+        self, network: Network, zone: str | None = None, name_servers: Sequence[str] = (), *, is_private: bool = False
+    ) -> None:
+        self._network, self._is_private = network, is_private
         self._stated_zone, self._stated_servers = zone, name_servers
         self._servers: dict[str, _Server] = {}
         self._zones: dict[str, list[_Server]] = {}
@@ -41,15 +44,15 @@ class Authorities:
 
     def trace(self, name: str, kind: str) -> list[Survey]:
         """The surveys of `name` and of each CNAME target after it."""
-        if time.monotonic() >= self._forget_at:
-            # A delegation may be corrected while the gate waits.
-            self._zones, self._forget_at = {}, time.monotonic() + _DELEGATION_SECONDS
         chain = [self.survey(name, kind)]
         while (target := chain[-1].cname) and len(chain) < _LONGEST_CHAIN and all(h.name != target for h in chain):
             chain.append(self.survey(target, kind))
         return chain
 
     def survey(self, name: str, kind: str) -> Survey:
+        if time.monotonic() >= self._forget_at:
+            # A delegation may be corrected while the gate waits.
+            self._zones, self._forget_at = {}, time.monotonic() + _DELEGATION_SECONDS
         zone = self._nearest_zone(name)
         if zone is None:
             self._blind_polls += 1
@@ -67,8 +70,26 @@ class Authorities:
                 server.addresses = server.addresses or below.glue.get(server.host, [])
         # A referral that leads no further down comes from a server that does not have the zone.
         answers = [replace(reply.answer, kind="lame") if reply.zone else reply.answer for reply in replies]
-        is_unreachable = all(answer.kind == "silent" for answer in answers) and not any(s.has_answered for s in servers)
+        kinds = {answer.kind for answer in answers}
+        is_unreachable = (
+            kinds <= {"silent", "lame"}
+            and not any(server.has_answered for server in servers)
+            and ("lame" not in kinds or self._refusal_means_unreachable(zone))
+        )
         return Survey(name, zone, dict(zip((server.host for server in servers), answers, strict=True)), is_unreachable)
+
+    def _refusal_means_unreachable(self, zone: str) -> bool:
+        """Or else the zone is delegated to the wrong servers, which no cloud's status makes up for."""
+        if is_top_level(zone):
+            return True  # Those servers refuse nobody, so a firewall has answered.
+        if not (self._stated_zone and is_within(zone, self._stated_zone)):
+            return False
+        # The servers listed for a private zone are often placeholders.
+        return self._is_private or self._public.survey(zone, "A").is_unreachable
+
+    @functools.cached_property
+    def _public(self) -> "Authorities":
+        return Authorities(self._network)
 
     def _nearest_zone(self, name: str) -> str | None:
         stated = self._stated_zone if self._stated_zone and is_within(name, self._stated_zone) else None
@@ -99,7 +120,8 @@ class Authorities:
             timeout = _BRIEF_SECONDS if is_dead else _ANSWER_SECONDS
             reply = self._network.ask_server(address, name, kind, timeout, tcp=tcp)
             if reply.answer.kind != "silent":
-                server.silences, server.has_answered = server.silences if tcp else 0, True
+                server.silences = server.silences if tcp else 0
+                server.has_answered |= reply.answer.kind != "lame"
                 return reply
             # The next address goes first from now on: this machine may lack IPv6, or IPv4.
             server.addresses.append(server.addresses.pop(0))

@@ -9,7 +9,8 @@ from firstup._support.text import some
 from firstup.dns import status as names
 from firstup.dns.authorities import Authorities
 from firstup.dns.network import Network
-from firstup.dns.status import Survey, Want
+from firstup.dns.proxy import is_proxied
+from firstup.dns.status import Answer, Survey, Want
 from firstup.gates.base import GateRun
 from firstup.gates.cloud import clouds_in
 
@@ -26,13 +27,17 @@ class NameObserver:
         self._gate, self._network, self._given = gate, network, gate.condition
         given, before = gate.condition, gate.previous or {}
         name, values = given["name"], frozenset(given["values"])
-        self._want = Want(name, cname=min(values)) if given["type"] == "CNAME" else Want(name, addresses=values)
+        kind, is_private = given["type"], bool(given.get("private"))
+        self._want = Want(name, min(values)) if kind == "CNAME" else Want(name, values=values, is_text=kind == "TXT")
         if given.get("oldValuesLinger") and before.get("name") == name:
             self._want = replace(self._want, lingering=frozenset(before["values"]))
-        self._kind = "AAAA" if given["type"] == "AAAA" else "A"
-        self._public = Authorities(network)
-        has_own_start = given.get("private") or given["nameServers"]
-        self._own = Authorities(network, given.get("zone"), given["nameServers"]) if has_own_start else self._public
+        self._kind = "A" if kind == "CNAME" else kind
+        # Only a name that this machine will connect to needs an address. A host's name has no label like `_domainkey`.
+        self._needs_target = bool(given["resolver"]) and "._" not in f".{name}.{self._want.cname}"
+        self._cached_kind = self._kind if self._needs_target else kind
+        self._own = self._public = Authorities(network)
+        if is_private or given["nameServers"]:
+            self._own = Authorities(network, given.get("zone"), given["nameServers"], is_private=is_private)
         self._clouds = clouds_in(gate.access)
         self._target_addresses: frozenset[str] = frozenset()
         self._said: set[str] = set()
@@ -62,7 +67,7 @@ class NameObserver:
             status, chain = self._served(self._own, Want(target))
             if not isinstance(status, Ready):
                 return replace(status, seen=f"the target of {self._want.name}, {status.seen}")
-            self._target_addresses |= chain[-1].addresses
+            self._target_addresses |= chain[-1].values
             self._want = replace(self._want, among=self._target_addresses)
         status, chain = self._served(self._own, self._want)
         if isinstance(status, Ready) and self._own is not self._public and not given.get("private"):
@@ -72,16 +77,14 @@ class NameObserver:
         return status
 
     def _served(self, authorities: Authorities, want: Want) -> tuple[Status, list[Survey]]:
-        chain = authorities.trace(want.name, self._kind)
-        if want.cname and chain[-1].servers("empty"):  # A CNAME's target may have IPv6 addresses only.
-            other = authorities.trace(want.name, other_kind := "AAAA" if self._kind == "A" else "A")
-            if other[-1].addresses:
-                chain, self._kind = other, other_kind
-        if chain[-1].is_unreachable:
+        chain = self._cname_chain(authorities, want) if want.cname else authorities.trace(want.name, self._kind)
+        # A cloud's own name is missing from the root only where that root is a company's.
+        has_other_root = self._own is self._public and self._given.get("cloudStatus") and chain[0].is_outside_public_dns
+        if chain[-1].is_unreachable or has_other_root:
             raise _NoAuthorityError(names.unreachable_status(chain[-1]))
         status = names.served_status(want, chain)
         # A wildcard that gives the wanted value will do. With no wanted value, it would pass for the record.
-        takes_anything = want.name == self._want.name and not (want.cname or want.addresses or want.among)
+        takes_anything = want.name == self._want.name and not (want.cname or want.values or want.among)
         if isinstance(status, Ready) == takes_anything and (beside := self._beside(authorities, chain[0])):
             if takes_anything and names.comes_from(beside, chain[0]):
                 if self._given.get("cloudStatus"):
@@ -93,6 +96,23 @@ class NameObserver:
                 if left_out := hop.servers("lame", "silent"):
                     self._say_once(f"Left out {some(left_out)}, which gave no answer for {hop.zone}.")
         return status, chain
+
+    def _cname_chain(self, authorities: Authorities, want: Want) -> list[Survey]:
+        """The record alone, unless this machine needs its target and that can be seen to get an address."""
+        if not self._needs_target:
+            return [authorities.survey(want.name, "A")]
+        for kind in ("A", "AAAA", "TXT"):
+            chain = authorities.trace(want.name, kind)
+            if (end := chain[-1]).values or not end.servers("empty"):
+                break
+        is_private = end.is_outside_public_dns or (self._given.get("private") and end.servers("missing"))
+        is_hidden = len(chain) > 1 and (end.is_unreachable or is_private)
+        if is_hidden:
+            self._say_once(f"{end.name} cannot be verified from here, so only the CNAME {want.name} is waited for.")
+        # A resolver that is asked for the CNAME itself does not look its target up, and so caches no miss.
+        is_alone = is_hidden or (kind == "TXT" and bool(end.values))
+        self._cached_kind = "CNAME" if is_alone else kind
+        return chain[:1] if is_alone else chain
 
     def _beside(self, authorities: Authorities, head: Survey) -> Survey | None:
         if head.name == head.zone or head.name.startswith("*") or not any(one.values for one in head.heard.values()):
@@ -111,8 +131,12 @@ class NameObserver:
         return Failed(why.seen, why.cause, why.advice)
 
     def _ask_resolver(self, is_served: bool) -> Status:
-        cached = self._network.ask_resolver(self._want.name, self._kind)
+        name = self._want.name
+        cached = self._network.ask_resolver(name, self._cached_kind)
         status = names.resolver_status(self._want, cached, is_served=is_served)
+        if not isinstance(status, Ready) and (is_served or not self._polls_resolver) and self._is_left_to_proxy(cached):
+            self._say_once(f"This machine's resolver has no answer for {name}. Relying on the HTTPS proxy to find it.")
+            return Ready(f"the HTTPS proxy looks {name} up for this machine")
         if is_served and not isinstance(status, Ready) and cached.kind != "silent":
             self._say_once(
                 f"{self._want.name} is served, but this machine's resolver holds a stale answer ({cached}) "
@@ -120,6 +144,12 @@ class NameObserver:
                 topic="stale",
             )
         return status
+
+    def _is_left_to_proxy(self, cached: Answer) -> bool:
+        """Behind a proxy, a resolver may know no outside name at all, and never will."""
+        if self._given.get("private") or not is_proxied(name := self._want.name):
+            return False
+        return cached.kind == "silent" or self._network.ask_resolver(name.rpartition(".")[2], "NS").kind != "values"
 
     def _ask_person(self, status: Status) -> Status:
         # One line each: a CI log shows only the first line of a message while the gate waits.

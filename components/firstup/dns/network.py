@@ -16,6 +16,7 @@ import dns.rdatatype
 import dns.resolver
 import dns.rrset
 
+from firstup.dns import txt
 from firstup.dns.status import Answer
 
 _PAYLOAD = 1232  # passes any path unfragmented; longer answers come over TCP
@@ -109,6 +110,8 @@ def _glue(additional: Iterable[dns.rrset.RRset]) -> dict[str, list[str]]:
 def _values(rrset: dns.rrset.RRset) -> frozenset[str]:
     if rrset.rdtype in (dns.rdatatype.A, dns.rdatatype.AAAA):
         return frozenset(str(ipaddress.ip_address(record.address)) for record in rrset)
+    if rrset.rdtype == dns.rdatatype.TXT:
+        return frozenset(txt.quoted(b"".join(record.strings)) for record in rrset)
     return frozenset(_text(record.target) for record in rrset)
 
 

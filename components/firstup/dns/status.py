@@ -7,8 +7,10 @@ from typing import Literal
 
 from firstup._support.status import Ready, Status, Waiting
 from firstup._support.text import count, some
+from firstup.dns.names import ROOT
 
 _ROUGH_SECONDS = 30  # a countdown by the second would put hundreds of lines in a CI log
+_SHOWN_CHARACTERS = 80
 _HEARD = ("values", "cname", "missing", "empty")
 
 
@@ -45,13 +47,20 @@ class Survey:
 
     @property
     def cname(self) -> str | None:
-        """Where the name leads, if the servers agree."""
-        answers = {(answer.kind, answer.values) for answer in self.heard.values()}
-        kind, values = answers.pop() if len(answers) == 1 else ("", frozenset())
-        return min(values) if kind == "cname" else None
+        """Where the name leads. The servers of a CDN may each give another target, and any of them will do."""
+        return min((min(answer.values) for answer in self.heard.values() if answer.kind == "cname"), default=None)
 
     @property
-    def addresses(self) -> frozenset[str]:
+    def is_unanimous(self) -> bool:
+        return len({(answer.kind, answer.values) for answer in self.heard.values()}) == 1
+
+    @property
+    def is_outside_public_dns(self) -> bool:
+        """The root knows no such top-level domain: it is one like `internal`, or the root is the company's own."""
+        return self.zone == ROOT and bool(self.servers("missing"))
+
+    @property
+    def values(self) -> frozenset[str]:
         return frozenset(value for answer in self.heard.values() if answer.kind == "values" for value in answer.values)
 
     def servers(self, *kinds: str) -> list[str]:
@@ -60,29 +69,33 @@ class Survey:
 
 @dataclass(frozen=True)
 class Want:
-    """With neither `addresses` nor `among`, any address will do."""
+    """With neither `values` nor `among`, any value will do."""
 
     name: str
     cname: str | None = None
-    addresses: frozenset[str] = frozenset()
+    values: frozenset[str] = frozenset()
+    is_text: bool = False
+    """A name's TXT values often have several owners, so others may be served beside the wanted ones."""
     lingering: frozenset[str] = frozenset()
     """Addresses that may be served beside them, since their removal comes after the gate."""
     among: frozenset[str] = frozenset()
     """One of these is enough: a balancer hands out only some of its addresses at a time."""
 
     def accepts(self, found: frozenset[str]) -> bool:
-        if self.addresses:
-            return self.addresses <= found <= self.addresses | self.lingering
+        if self.values:
+            return self.values <= found and (self.is_text or found <= self.values | self.lingering)
         return bool(found & self.among if self.among else found)
 
     def __str__(self) -> str:
         if self.cname:
             return f"CNAME {self.cname}"
-        return _listed(self.addresses) or (f"one of {_listed(self.among)}" if self.among else "an address")
+        if self.among:
+            return f"one of {_listed(self.among)}"
+        return _listed(self.values) or ("a TXT record" if self.is_text else "an address")
 
 
 def served_status(want: Want, chain: Sequence[Survey], wildcard: Survey | None = None) -> Status:
-    """`chain` follows CNAMEs from the name. `wildcard` is the survey of a made-up name beside it."""
+    """`chain` follows CNAMEs from the name, as far as they matter. `wildcard` surveys a made-up name beside it."""
     for hop in chain:
         if not hop.heard:
             return _unheard(hop)
@@ -91,7 +104,8 @@ def served_status(want: Want, chain: Sequence[Survey], wildcard: Survey | None =
             return _mismatch(want, hop, wrong, is_wildcard=hop is chain[0] and comes_from(wildcard, hop))
         if unsure := hop.servers("unsure"):
             return Waiting(f"no answer about {hop.name} from {some(unsure)}", advice="Check this machine's network.")
-    if chain[-1].cname:
+    is_record_alone = want.cname is not None and len(chain) == 1
+    if chain[-1].cname and not is_record_alone:
         path = " -> ".join(hop.name for hop in chain)
         return Waiting(f"the CNAMEs of {want.name} never reach an address: {path}", advice="Break the loop.")
     return Ready(f"{count(len(chain[0].heard), 'name server')} of {chain[0].zone} serve {want.name}")
@@ -132,7 +146,9 @@ def unreachable_status(survey: Survey) -> Waiting:
 
 def resolver_status(want: Want, cached: Answer, *, is_served: bool) -> Status:
     """`is_served` is true if the zone's own servers were seen to give the right value."""
-    if cached.kind == "values" and want.accepts(cached.values) and want.cname in (None, cached.through):
+    # Asked for the CNAME itself, a resolver gives the target as the value.
+    is_wanted_cname = want.cname in (None, cached.through) or (not cached.through and cached.values == {want.cname})
+    if cached.kind == "values" and want.accepts(cached.values) and is_wanted_cname:
         return Ready(f"this machine resolves {want.name} to {_listed(cached.values)}")
     if cached.kind not in _HEARD:
         return Waiting(
@@ -151,7 +167,10 @@ def resolver_status(want: Want, cached: Answer, *, is_served: bool) -> Status:
 def _is_right(want: Want, hop: Survey, answer: Answer) -> bool:
     if want.cname and hop.name == want.name:
         return answer.kind == "cname" and answer.values == {want.cname}
-    return hop.cname is not None or (answer.kind == "values" and want.accepts(answer.values))
+    if answer.kind == "cname":
+        # Where values are wanted, another answer at the name itself comes from a server that lags.
+        return hop.is_unanimous or hop.name != want.name or not (want.values or want.among)
+    return answer.kind == "values" and want.accepts(answer.values)
 
 
 def _mismatch(want: Want, hop: Survey, wrong: Mapping[str, Answer], *, is_wildcard: bool) -> Waiting:
@@ -167,6 +186,14 @@ def _mismatch(want: Want, hop: Survey, wrong: Mapping[str, Answer], *, is_wildca
         )
     if is_wildcard:
         return Waiting(seen, "That answer comes from a wildcard: the record itself is missing.", "Create it.")
+    if is_target and want.cname:
+        advice = "Create the target. If only a private zone has it, leave out `resolver`."
+        return Waiting(seen, f"The CNAME is served, but the name servers of {hop.zone} lack its target.", advice)
+    if want.is_text and hop.values:
+        return Waiting(seen, f"The zone {hop.zone} holds only other values.", "Add the value, or correct it.")
+    if hop.values and all(server.endswith(".cloudflare.com") for server in wrong):
+        cause = "Cloudflare answers with its own addresses for a record that it proxies."
+        return Waiting(seen, cause, "Correct the record, or set `proxied: true` on it to accept any address.")
     if any(answer.values for answer in wrong.values()):
         cause = f"The zone {hop.zone} holds another value: a typing error, or a record left by an earlier cluster."
         return Waiting(seen, cause, "Correct the record.")
@@ -185,4 +212,10 @@ def _unheard(hop: Survey) -> Waiting:
 
 
 def _listed(values: frozenset[str]) -> str:
-    return some(sorted(values), 10)
+    return some([_shortened(value) for value in sorted(values)], 10)
+
+
+def _shortened(value: str) -> str:
+    """A DKIM key would fill the screen."""
+    half = _SHOWN_CHARACTERS // 2
+    return f"{value[:half]}...{value[-half:]}" if value.startswith('"') and len(value) > _SHOWN_CHARACTERS else value

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import pulumi
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from firstup.dns import txt
 from firstup.dns.names import canonical
 from firstup.errors import ConfigError
 from firstup.spec import Input, Invalid
@@ -35,7 +36,7 @@ NameOrWildcard = Annotated[str, AfterValidator(canonical)]
 NameServer = Annotated[str, AfterValidator(lambda text: str(_address(text) or _host_name(text)))]
 NameServers = Input[list[Input[NameServer]]]
 RecordType = Annotated[
-    Literal["A", "AAAA", "CNAME"], BeforeValidator(lambda kind: kind.upper() if isinstance(kind, str) else kind)
+    Literal["A", "AAAA", "CNAME", "TXT"], BeforeValidator(lambda kind: kind.upper() if isinstance(kind, str) else kind)
 ]
 Values = Annotated[
     Input[Annotated[list[Input[str]], Field(min_length=1, max_length=_MAX_VALUES)]],
@@ -75,6 +76,8 @@ def resolved_values(kind: str, values: Any, where: str) -> pulumi.Output[list[st
 def _read_value(kind: str, value: str) -> str:
     if kind == "CNAME":
         return _host_name(value)
+    if kind == "TXT":
+        return txt.canonical(value)
     address, (version, wanted) = _address(value), _FAMILIES[kind]
     if address is None or address.version != version:
         other = "use `type: CNAME` or `alias`" if address is None else f"use `type: {'AAAA' if version == 4 else 'A'}`"

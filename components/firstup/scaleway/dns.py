@@ -1,6 +1,7 @@
 """DNS records in Scaleway's Domains and DNS, where each value is a record of its own."""
 
 import functools
+import hashlib
 from typing import Any
 
 import pulumi
@@ -36,7 +37,15 @@ class ScalewayDns(Backend):
         if args.type == "CNAME":
             target = pulumi.Output.from_input(record.values or []).apply(lambda targets: f"{targets[0]}.")
             return Entered([self._record(name, record, "CNAME", target)], self._origin)
-        return Entered(self._addresses(record), self._origin)
+        return Entered(self._texts(record) if args.type == "TXT" else self._addresses(record), self._origin)
+
+    def _texts(self, record: Record) -> list[pulumi.Resource]:
+        """Gates write them all: the provider could take the ID of someone else's value that starts with its own."""
+        name, made = record.resource_name, []
+        for index, value in enumerate(read_values("TXT", record.args.values)):
+            key = hashlib.sha256(value.encode()).hexdigest()[:8] if isinstance(value, str) else index
+            made.append(self._direct(f"{name}-{key}-text", record, resolved_values("TXT", [value], name)[0]))
+        return made
 
     def _addresses(self, record: Record) -> list[pulumi.Output[pulumi.Resource]]:
         """Each is the provider's record, or a gate where the provider could mistake it for an older one."""

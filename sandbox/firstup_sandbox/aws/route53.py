@@ -19,6 +19,9 @@ from firstup_sandbox.dns.changes import propagate_difference
 from firstup_sandbox.dns.records import cname_conflict, record_set
 
 _NEGATIVE_TTL = 900
+_LONGEST_VALUE = 4000
+_QUOTED_STRINGS = re.compile(r'("([^"\\]|\\.)*" *)+')
+_ESCAPE = re.compile(r"\\(?:(\d{3})|.)")
 _CHANGE_RECORDS = re.compile(r"/hostedzone/(\w+)/rrset/?$")
 _CHANGE_INFO = re.compile(r"<ChangeInfo>.*</ChangeInfo>", re.DOTALL)
 _CHANGE_ID, _STATUS = re.compile(r"<Id>[^<]*</Id>"), re.compile(r"<Status>\w+</Status>")
@@ -79,22 +82,30 @@ def _validate(request: Request, hosted: Any) -> None:
         taken.add(key)
         try:
             if "AliasTarget" not in given:
-                record_set(
-                    key[1],
-                    [each["Value"] for each in (given.get("ResourceRecords") or {}).get("ResourceRecord", [])],
-                    0,
-                )
+                values = [each["Value"] for each in (given.get("ResourceRecords") or {}).get("ResourceRecord", [])]
+                _record_set(key[1], values, 0)
         except ValueError as error:
             raise _invalid(str(error)) from None
     if name := cname_conflict(key[:2] for key in taken):
         raise _invalid(f"RRSet of type CNAME with DNS name {name}. conflicts with other records with the same name")
 
 
+def _record_set(kind: str, values: list[str], ttl: int) -> RecordSet:
+    if any(len(value) > _LONGEST_VALUE for value in values):
+        raise ValueError(f"Member must have length less than or equal to {_LONGEST_VALUE}")
+    if kind == "TXT":
+        if not all(_QUOTED_STRINGS.fullmatch(value) for value in values):
+            raise ValueError("InvalidCharacterString (Value should be enclosed in quotation marks)")
+        # Route 53 reads the code of a byte in octal, where a zone file has it in decimal.
+        values = [_ESCAPE.sub(lambda one: f"\\{int(one[1], 8):03d}" if one[1] else one[0], each) for each in values]
+    return record_set(kind, values, ttl)
+
+
 def _served(rrsets: Iterable[Any], apex: str) -> dict[Key, RecordSet]:
     return {
         key: record_set("ALIAS", [canonical(each.alias_target["DNSName"]).removeprefix("dualstack.")], 60)
         if each.alias_target
-        else record_set(each.type, each.records, int(each.ttl or 0))
+        else _record_set(each.type, each.records, int(each.ttl or 0))
         for each in rrsets
         if (key := (canonical(each.name), each.type)) not in ((apex, "NS"), (apex, "SOA"))
     }

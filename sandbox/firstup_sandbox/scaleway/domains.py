@@ -1,5 +1,6 @@
 """Domains and DNS. The API lists a record at once, and the name servers have it later."""
 
+import re
 import threading
 import uuid
 from dataclasses import dataclass, field
@@ -64,7 +65,8 @@ def change_records(call: Call) -> Json:
             records = [record for record in records if not _matches(record, wanted)]
         kept_id = {"id": change["id"]} if change.get("id") and len(change.get("records", [])) == 1 else {}
         new = [
-            {"ttl": 3600, "name": "", **each, "id": str(uuid.uuid4()), **kept_id} for each in change.get("records", [])
+            {"ttl": 3600, "name": "", **_as_listed(each), "id": str(uuid.uuid4()), **kept_id}
+            for each in change.get("records", [])
         ]
         records, added = records + new, added + new
     served = _served(records, name)
@@ -85,6 +87,11 @@ def _zone(call: Call) -> DnsZone:
     name = canonical(call.path["name"])
     found: DnsZone = next(iter(call.all("dns_zone", name=name)), None) or call.find("dns_zone", name)
     return found
+
+
+def _as_listed(record: Json) -> Json:
+    is_bare_text = record["type"].upper() == "TXT" and not record["data"].startswith('"')
+    return {**record, "data": f'"{record["data"]}"'} if is_bare_text else record
 
 
 def _matches(record: Json, wanted: Json) -> bool:
@@ -110,6 +117,8 @@ def _served(records: list[Json], zone: str) -> dict[Key, RecordSet]:
 
 def _value(record: Json, zone: str) -> str:
     data, kind = str(record["data"]), record["type"].upper()
+    if kind == "TXT" and (whole := re.fullmatch(r'"([^"\\]+)"', data)):
+        return " ".join(f'"{string}"' for string in re.findall(r".{1,255}", whole[1]))
     if kind in ("ALIAS", "CNAME", "MX") and not data.endswith("."):
         data = f"{data}.{zone}."  # A name without its final dot is relative.
     return f"{record.get('priority', 0)} {data}" if kind == "MX" and " " not in data else data

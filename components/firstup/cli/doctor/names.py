@@ -58,7 +58,7 @@ def check_zone(network: Network, dns: DnsZoneArgs) -> Iterator[Finding]:
         yield Finding("warning", _TOPIC, message)
         return
     sources = [
-        *([Authorities(network, zone, servers)] if servers else []),
+        *([Authorities(network, zone, servers, is_private=dns.private)] if servers else []),
         *([] if dns.private else [Authorities(network)]),
     ]
     for authorities in sources:

@@ -16,8 +16,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from firstup._support.status import Failed, Ready, Status, Waiting
 from firstup._support.text import sentence
 from firstup.dns.authorities import Authorities
-from firstup.dns.names import ROOT, canonical
+from firstup.dns.names import canonical
 from firstup.dns.network import Network
+from firstup.dns.proxy import is_proxied
 from firstup.gates.base import Check, Condition
 from firstup.gates.loop import CLOUD_API
 from firstup.gates.resource import Gate, GateArgs, Timeout
@@ -172,13 +173,19 @@ class HttpCheck(Check):
         return Waiting(f"no answer from {self._host}", cause, "Check that it is up, and open to this machine.")
 
     def _missing_name(self) -> Waiting | None:
-        last = self._authorities.trace(canonical(self._host), "A")[-1]
-        if not (last.heard or last.is_unreachable or last.servers("lame")):
-            return Waiting(f"no answer yet from the name servers of {self._host}", advice="Check the network.")
-        # A top-level domain that the root does not know, such as `internal`, is private.
-        if last.servers("missing") and last.zone != ROOT:
+        last = self._authorities.trace(name := canonical(self._host), "A")[-1]
+        if last.servers("empty") and not last.values:
+            last = self._authorities.trace(name, "AAAA")[-1]
+        if last.is_unreachable:
+            asked = "The proxy" if is_proxied(name, urlsplit(self.url).scheme) else "This machine's resolver"
+            self.gate.warn(f"The name servers of {last.zone} cannot be reached. {asked} may cache a miss for {name}.")
+        elif not last.heard:
+            advice = "Check the network, and the zone's NS records. If the DNS name is private, set `private`."
+            return Waiting(f"no answer yet from the name servers of {self._host}", advice=advice)
+        elif last.servers("missing", "empty") and not last.is_outside_public_dns:
+            lack = "does not exist" if last.servers("missing") else "has no address"
             return Waiting(
-                f"{last.name} does not exist in public DNS",
+                f"{last.name} {lack} in public DNS",
                 "No resolver is asked before it does, since it would cache the miss.",
                 "Create the record. If the DNS name is private, set `private`.",
             )

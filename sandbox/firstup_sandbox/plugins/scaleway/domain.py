@@ -46,7 +46,7 @@ class Record(Resource):
         self._change(place, {"add": {"records": [record := self._record(call)]}})
         query = {**pick(record, "name", "type"), "page_size": 1000}
         listed = self.session.request("GET", f"{_ZONES}/{place}/records", **query)["records"]
-        return next(dict(each) for each in listed if each["data"].lower().startswith(record["data"].lower()))
+        return next(dict(each) for each in listed if _bare(each).lower().startswith(_bare(record).lower()))
 
     def change(self, call: Call) -> None:
         self._change(call.inputs["dnsZone"], {"set": {"id": bare(call.id), "records": [self._record(call)]}})
@@ -58,7 +58,7 @@ class Record(Resource):
     def get(self, resource_id: str) -> Properties:
         zone = resource_id.partition("/")[0]
         for record in self.session.request("GET", f"{_ZONES}/{zone}/records", id=bare(resource_id))["records"]:
-            return {**record, "fqdn": f"{record['name']}.{zone}".lstrip(".")}
+            return {**record, "data": _bare(record), "fqdn": f"{record['name']}.{zone}".lstrip(".")}
         raise NotFoundError(f"no record {resource_id}")
 
     def _record(self, call: Call) -> Properties:
@@ -67,3 +67,8 @@ class Record(Resource):
 
     def _change(self, zone: str, change: Properties) -> Properties:
         return self.session.request("PATCH", f"{_ZONES}/{zone}/records", {"changes": [change]})
+
+
+def _bare(record: Properties) -> str:
+    """The API lists a text in quotation marks, which the real provider takes off."""
+    return str(record["data"].strip('"') if record["type"] == "TXT" else record["data"])
