@@ -87,7 +87,7 @@ def edit_texts():
     def listed():
         api = DomainV2Beta1API(Client.from_config_file_and_env())
         return sorted(
-            txt.content_of(one.data).decode() for one in api.list_dns_zone_records_all(dns_zone="example.org")
+            txt.content_of(one.data).decode() for one in api.list_dns_zone_records_all(dns_zone="example.org", name="")
         )
 
     stack = Stack()

@@ -21,15 +21,31 @@ def through_the_sdk():
     client = Client.from_config_file_and_env()
     k8s, vpc, gateways, zones = (api(client) for api in (K8SV1API, VpcV2API, VpcgwV2API, domain.DomainV2Beta1API))
     network = vpc.create_private_network(default_route_propagation_enabled=False)
-    cluster = k8s.create_cluster(
-        name="shop", type_="kapsule", description="", version="1.34.3", cni="cilium", private_network_id=network.id
-    )
+    for cidr in ("192.168.0.0/16", "100.64.0.0/22"):
+        with pytest.raises(ScalewayException, match="subnets is invalid"):
+            vpc.create_private_network(default_route_propagation_enabled=False, subnets=[cidr])
+    about = {"name": "shop", "type_": "kapsule", "description": "", "version": "1.34.3", "cni": "cilium"}
+    for wrong in ({"type_": "kapsule-2"}, {"feature_gates": ["All"]}, {"service_cidr": "10.32.0.0/29"}):
+        with pytest.raises(ScalewayException, match="invalid_arguments"):
+            k8s.create_cluster(**about | wrong, private_network_id=network.id)
+    cluster = k8s.create_cluster(**about, private_network_id=network.id)
     assert cluster.status == "creating"
     eventually(lambda: k8s.get_cluster(cluster_id=cluster.id).status == "pool_required", "pool_required")
     config = yaml.safe_load(base64.b64decode(k8s._get_cluster_kube_config(cluster_id=cluster.id).content))
     assert config["clusters"][0]["cluster"]["server"] == f"https://{cluster.id}.api.k8s.fr-par.scw.cloud:6443"
 
     pool = {"cluster_id": cluster.id, "node_type": "DEV1-M", "size": 2, "autoscaling": False, "autohealing": False}
+    for wrong in (
+        {"node_type": "DEV1-S"},
+        {"node_type": "PRO2-S", "root_volume_type": "l_ssd"},
+        {"kubelet_args": {"max-pods": "60"}},
+        {"placement_group_id": network.id, "size": 21},
+        {"zone": "fr-par-4"},
+    ):
+        with pytest.raises(ScalewayException, match="invalid_arguments"):
+            k8s.create_pool(**pool | wrong, public_ip_disabled=False)
+    with pytest.raises(ScalewayException, match="has no gateway"):
+        gateways.create_gateway(zone="fr-par-3", type_="VPC-GW-S", enable_smtp=False, enable_bastion=False)
     with pytest.raises(ScalewayException, match="needs a gateway"):
         k8s.create_pool(**pool, public_ip_disabled=True)
     gateway = gateways.create_gateway(type_="VPC-GW-S", enable_smtp=False, enable_bastion=False)

@@ -3,8 +3,9 @@
 import itertools
 
 from firstup_sandbox.core import delays
-from firstup_sandbox.scaleway.model import ApiObject, Call, Json, ScalewayError, plain_routes, under
+from firstup_sandbox.scaleway.model import ApiObject, Call, Json, ScalewayError, invalid, plain_routes, under
 
+_TYPES = ("VPC-GW-S", "VPC-GW-M", "VPC-GW-L", "VPC-GW-XL")
 _numbers = itertools.count(1)
 
 
@@ -21,6 +22,8 @@ def delete_address(call: Call) -> None:
 
 
 def create_gateway(call: Call) -> Json:
+    if call.path["zone"] == "fr-par-3" or call["type"].upper() not in _TYPES:
+        raise invalid(f"{call.path['zone']} has no gateway of the type {call['type']}")
     name = call.given.get("name") or "gateway"
     address = call.find("ip", call["ip_id"]).data if call.given.get("ip_id") else create_address(call)
     data = {"name": name, "type": call["type"], "ipv4": address, "bandwidth": 100, "gateway_networks": []}

@@ -4,8 +4,11 @@ import ipaddress
 import itertools
 import uuid
 
+from firstup_sandbox.core.delays import Delay
 from firstup_sandbox.scaleway.model import ApiObject, Call, Json, invalid, plain_routes, under
 
+_RESERVED = ("0.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4", "255.255.255.255/32")
+_BALANCER_DETACH = Delay(40, 60, 120)  # Not measured: only known to outlast the provider's retries at times.
 _numbers = itertools.count()
 
 
@@ -24,7 +27,7 @@ def create_network(call: Call) -> Json:
     name = call.given.get("name") or "network"
     vpc_id = call.find("vpc", call["vpc_id"]).id if call.given.get("vpc_id") else str(uuid.UUID(int=0))
     try:
-        ranges = [str(ipaddress.ip_network(cidr)) for cidr in call.given.get("subnets") or []]
+        ranges = [_allowed(cidr) for cidr in call.given.get("subnets") or []]
     except ValueError as error:
         raise invalid(str(error)) from None
     ranges = ranges or [f"172.18.{next(_numbers) * 4 % 256}.0/22"]
@@ -36,16 +39,44 @@ def create_network(call: Call) -> Json:
     return network.data
 
 
+def _allowed(cidr: str) -> str:
+    block = ipaddress.ip_network(cidr)
+    if isinstance(block, ipaddress.IPv4Network):
+        if not 20 <= block.prefixlen <= 29:
+            raise ValueError('subnets is invalid, prefix: {"max": 20, "min": 29}')
+        if any(block.overlaps(ipaddress.IPv4Network(reserved)) for reserved in _RESERVED):
+            raise ValueError(f"subnets is invalid, {block} is reserved")
+    return str(block)
+
+
+def collect(call: Call, network_id: str, balancers: list[str]) -> None:
+    """Kapsule deletes a deleted cluster's network if it is empty, which it is only once the balancers have left."""
+    network: ApiObject = call.api_objects[network_id]
+    held = [call.store(reserve_address(call, network, name, "lb_server")) for name in balancers]
+
+    def finish() -> None:
+        for address in held:
+            del call.api_objects[address.id]
+        if not users_of(call, network_id):
+            call.api_objects.pop(network_id, None)
+
+    if held:
+        call.world.later(call.world.draw(_BALANCER_DETACH, network.subject), finish)
+    else:
+        finish()
+
+
 def delete_network(call: Call) -> None:
     network = call.find("private_network")
     _delete_unless_used(call, network, users_of(call, network.id))
 
 
 def users_of(call: Call, network_id: str) -> list[ApiObject]:
-    return [user for kind in ("cluster", "gateway_network") for user in call.all(kind, private_network_id=network_id)]
+    kinds = ("cluster", "gateway_network", "ipam_ip")
+    return [user for kind in kinds for user in call.all(kind, private_network_id=network_id)]
 
 
-def reserve_address(call: Call, network: ApiObject, holder: str) -> ApiObject:
+def reserve_address(call: Call, network: ApiObject, holder: str, kind: str = "instance_private_nic") -> ApiObject:
     """The first free one. IPAM does not list it until it is kept."""
     block = ipaddress.ip_network(network.data["subnets"][0]["subnet"])
     network.data["addresses_used"] = used = network.data.get("addresses_used", 1) + 1
@@ -53,14 +84,15 @@ def reserve_address(call: Call, network: ApiObject, holder: str) -> ApiObject:
         "address": f"{block.network_address + used}/{block.prefixlen}",
         "is_ipv6": False,
         "source": {"subnet_id": network.data["subnets"][0]["id"]},
-        "resource": {"type": "instance_private_nic", "id": str(uuid.uuid4()), "name": holder},
+        "resource": {"type": kind, "id": str(uuid.uuid4()), "name": holder},
         "project_id": network.data["project_id"],
+        "private_network_id": network.id,
     }
     return call.make(ApiObject, "ipam_ip", f"scaleway/address/{holder}", data)
 
 
 def list_addresses(call: Call) -> Json:
-    booked = [each.data for each in call.all("ipam_ip", **call.place, **call.pick("project_id"))]
+    booked = [each.data for each in call.all("ipam_ip", **call.place, **call.pick("project_id", "private_network_id"))]
     return call.page("ips", [ip for ip in booked if call.given.get("resource_name") in (None, ip["resource"]["name"])])
 
 

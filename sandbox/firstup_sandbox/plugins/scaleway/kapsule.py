@@ -126,6 +126,7 @@ class Pool(Resource):
     def body(self, inputs: Properties) -> Properties:
         body = super().body(inputs) | snake_keys(pick(inputs, "size", "nodeType", "kubeletArgs"))
         body["security_group_id"] = bare(inputs.get("securityGroupId"))
+        body["placement_group_id"] = bare(inputs.get("placementGroupId"))
         body |= {"labels": inputs.get("labels", {}), "taints": inputs.get("taints", [])}
         if "rootVolumeSizeInGb" in inputs:
             body["root_volume_size"] = inputs["rootVolumeSizeInGb"] * _GIGABYTE
@@ -135,6 +136,10 @@ class Pool(Resource):
         cluster = f"{_BASE.format(place)}/clusters/{bare(call.inputs['clusterId'])}"
         self.wait(call, lambda: self.session.request("GET", cluster)["status"] != "creating")
         body = self.body(call.inputs) | {"zone": call.inputs.get("zone", self.session.zone)}
+        # Groups are not modelled, so the zone in an ID stands in for Scaleway's search of the pool's zone.
+        for group in pick(call.inputs, "placementGroupId", "securityGroupId").values():
+            if (zone := group.rpartition("/")[0]) and not body["zone"].startswith(zone):
+                raise ProviderError(f"resource with ID {bare(group)} is not found in {body['zone']}")
         # The real provider cannot tell a 0 here from a key that is not set, so Scaleway's default applies.
         body["upgrade_policy"] = {key: value or None for key, value in body.get("upgrade_policy", {}).items()}
         body["min_size"] = body.get("min_size") or min(body["size"], 1)

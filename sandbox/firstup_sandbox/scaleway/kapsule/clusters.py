@@ -2,6 +2,7 @@
 
 import base64
 import datetime
+import ipaddress
 import threading
 import uuid
 
@@ -14,12 +15,13 @@ from firstup_sandbox.kube.kubeconfig import one_context
 from firstup_sandbox.kube.kubelets import Kubelets
 from firstup_sandbox.layout import SCALEWAY_URL
 from firstup_sandbox.scaleway import domains, networks
-from firstup_sandbox.scaleway.kapsule import balancers, nodes, system
+from firstup_sandbox.scaleway.kapsule import balancers, nodes, offers, system
 from firstup_sandbox.scaleway.kapsule.model import BASE, REVIEW_PATH, Cluster
 from firstup_sandbox.scaleway.model import Call, Json, ScalewayError, invalid, plain_routes, under
 
 VERSIONS = ("1.36.1", "1.35.3", "1.34.3", "1.33.4", "1.32.7", "1.31.12")
 _PORT = 6443
+_DNS_OFFSET = 10
 _SETTINGS = ("name", "description", "tags", "feature_gates", "admission_plugins", "apiserver_cert_sans")
 _NESTED = ("auto_upgrade", "autoscaler_config", "open_id_connect_config")
 _RANGES = {"pod_cidr": "100.64.0.0/15", "service_cidr": "10.32.0.0/20", "service_dns_ip": "10.32.0.10"}
@@ -49,6 +51,9 @@ def create_cluster(call: Call) -> Json:
     network = call.find("private_network", call["private_network_id"])
     if call["cni"] not in system.CNIS:
         raise invalid(f"cni must be one of {', '.join(system.CNIS)}")
+    offers.check_settings(call.given, _offered(call["version"]))
+    if ipaddress.ip_network(call.given.get("service_cidr") or _RANGES["service_cidr"]).num_addresses <= _DNS_OFFSET:
+        raise invalid("service_dns_ip must be in service_cidr")
     cluster_id, domain = str(uuid.uuid4()), f"k8s.{region}.scw.cloud"
     host = f"{cluster_id}.api.{domain}"
     data = {
@@ -106,6 +111,7 @@ def wake(cluster: Cluster) -> threading.Event:
 
 def update_cluster(call: Call) -> Json:
     cluster = _idle(call)
+    offers.check_settings(call.given, cluster.data["version"])
     _change_settings(call, cluster)
     before = cluster.status
     cluster.begin("updating", delays.KAPSULE_UPDATE, lambda: cluster.become(before))
@@ -130,7 +136,9 @@ def upgrade_cluster(call: Call) -> Json:
 
 
 def set_type(call: Call) -> Json:
-    (cluster := _idle(call)).data["type"] = call["type"]
+    cluster = _idle(call)
+    offers.check_settings(call.given, cluster.data["version"])
+    cluster.data["type"] = call["type"]
     return cluster.data
 
 
@@ -146,11 +154,12 @@ def delete_cluster(call: Call) -> Json:
         for pool in call.all("pool", cluster_id=cluster.id):
             pool.data["status"] = "deleting"
             nodes.forget(call, pool)
+        leaving = [balancer.data["name"] for balancer in call.all("lb", cluster_id=cluster.id)]
         balancers.abandon(call, cluster, are_deleted=takes_the_rest)
         cluster.become("deleted")
         del call.api_objects[cluster.id]
-        if takes_the_rest and not networks.users_of(call, cluster.data["private_network_id"]):
-            call.api_objects.pop(cluster.data["private_network_id"], None)
+        if takes_the_rest:
+            networks.collect(call, cluster.data["private_network_id"], leaving)
 
     if cluster.status != "deleting":
         cluster.begin("deleting", delays.KAPSULE_DELETE, finish)
@@ -219,9 +228,9 @@ def _version(call: Call, name: str) -> Json:
         "label": f"Kubernetes {name}",
         "available_cnis": list(system.CNIS),
         "available_container_runtimes": ["containerd"],
-        "available_feature_gates": [],
-        "available_admission_plugins": [],
-        "available_kubelet_args": {},
+        "available_feature_gates": list(offers.feature_gates(name)),
+        "available_admission_plugins": list(offers.ADMISSION_PLUGINS),
+        "available_kubelet_args": offers.KUBELET_ARGS,
         **dict.fromkeys(("released_at", "deprecated_at", "end_of_life_at")),
         **call.place,
     }
@@ -231,6 +240,7 @@ ROUTES = under(
     BASE,
     {
         **plain_routes("/clusters", "cluster"),
+        "GET /clusters": lambda call: call.listing("cluster", "clusters", "name", "project_id", "private_network_id"),
         "POST /clusters": create_cluster,
         "PATCH /clusters/{id}": update_cluster,
         "DELETE /clusters/{id}": delete_cluster,

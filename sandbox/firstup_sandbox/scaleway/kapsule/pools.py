@@ -4,7 +4,7 @@ import uuid
 
 from firstup_sandbox.core import delays
 from firstup_sandbox.scaleway import gateways
-from firstup_sandbox.scaleway.kapsule import clusters, nodes
+from firstup_sandbox.scaleway.kapsule import clusters, nodes, offers
 from firstup_sandbox.scaleway.kapsule.model import BASE, Cluster, Pool
 from firstup_sandbox.scaleway.model import Call, Json, ScalewayError, invalid, under
 
@@ -42,7 +42,8 @@ def create_pool(call: Call) -> Json:
         "node_type": call["node_type"].lower().replace("-", "_"),
         "zone": call.given.get("zone") or f"{region}-1",
     }
-    if not data["zone"].startswith(region):
+    offers.check_pool(data)
+    if data["zone"] not in [f"{region}-{number}" for number in (1, 2, 3)]:
         raise invalid(f"zone {data['zone']} is not in the region {region}")
     pool = call.make(Pool, "pool", f"kapsule/pool/{cluster.name}/{name}", data, cluster=cluster)
     _check_size(call, pool, data)
@@ -70,6 +71,7 @@ def update_pool(call: Call) -> Json:
     data["upgrade_policy"] = _upgrade_policy(call, data["upgrade_policy"])
     if data["autoscaling"]:
         data["size"] = min(max(data["size"], data["min_size"]), data["max_size"])
+    offers.check_pool(data)
     _check_size(call, pool, data)
     if data["autoscaling"] and data["size"] < pool.data["size"]:
         _note_scale_down(pool)
