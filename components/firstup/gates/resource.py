@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 import pulumi
 from pulumi import dynamic
@@ -12,7 +12,6 @@ from pydantic.alias_generators import to_camel
 from firstup._pulumi.edges import after
 from firstup._pulumi.interrupts import hide_interrupt_traceback
 from firstup.gates.base import Condition, GateKind
-from firstup.gates.entry import GateProvider
 from firstup.gates.kinds import name_of
 from firstup.gates.lifecycle import FORMAT
 from firstup.gates.skipping import note_declared
@@ -23,6 +22,8 @@ T = TypeVar("T")
 
 Timeout = str | float | timedelta
 DEFAULT_TIMEOUT = timedelta(minutes=10)
+# `firstup.gates.entry.GateProvider()`, pickled and in Base64, as every gate's state holds it.
+PICKLED_PROVIDER = "gASVKwAAAAAAAACME2ZpcnN0dXAuZ2F0ZXMuZW50cnmUjAxHYXRlUHJvdmlkZXKUk5QpgZQu"
 
 
 class _Deadline(Args):
@@ -76,11 +77,22 @@ class Gate(dynamic.Resource, module="firstup", name="Gate"):
             # Its URN, as a bare future: the Output would make the gate depend on its own parent.
             "row": asyncio.ensure_future(urn.future()),
             "found": None,
+            "__provider": PICKLED_PROVIDER,
         }
         note_declared(name)
         hide_interrupt_traceback()
-        super().__init__(GateProvider(), name, props, opts)
+        # Past `dynamic.Resource`, whose pickling wraps a method of `pickle` once more for each resource, for good.
+        pulumi.CustomResource.__init__(self, f"pulumi-python:{self._resource_type_name}", name, props, opts)
 
-    def guard(self, value: pulumi.Input[T]) -> pulumi.Output[T]:
-        """`value`, such that whatever takes it waits for this gate. It stays known in previews."""
+    @overload
+    def guard(self, value: pulumi.Output[T]) -> pulumi.Output[T]: ...
+
+    @overload
+    def guard(self, value: T) -> pulumi.Output[T]: ...
+
+    def guard(self, value: Any) -> pulumi.Output[Any]:
+        """Returns `value` as an Output that makes every resource that takes it wait for this gate.
+
+        The value stays known in previews.
+        """
         return after(value, [self])
