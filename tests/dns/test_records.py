@@ -122,6 +122,10 @@ def test_manual_records_are_spelt_out_and_a_name_carries_its_gate():
         ("manual", {"api": {"alias": "api.example.com"}}, {}, "records.api: points at itself"),
         ("manual", {"api": TWO, "API": TWO}, {}, "records.API: repeats the A record"),
         ("manual", {"api": TWO, "API": {"type": "CNAME", "values": "lb.test"}}, {}, "a CNAME cannot share"),
+        ("manual", {"api": {"type": "TXT", "alias": "lb.test"}}, {}, "records.api.type: an alias is of type A or AAAA"),
+        ("manual", {"api": {"type": "TXT", "values": '"open'}}, {}, "records.api.values[0]: starts with a quotation"),
+        ("route53", {"api": {"type": "TXT", "values": "é" * 600}}, {}, "values[0]: is longer than Route 53's 4000"),
+        ("route53", {"api": {"values": TWO, "proxied": True}}, {}, "records.api.proxied: applies only to manual"),
         ("route53", {"api": {"alias": "lb.elb.test"}}, {}, "records.api.alias.zone_id: is required"),
         ("scaleway", {"api": {"values": TWO, "ttl": 30}}, {}, "records.api.ttl: is below Scaleway's least"),
     ],
@@ -132,6 +136,13 @@ def test_bad_input_is_refused_before_anything_is_registered(backend, described, 
         records(backend, described, graph, **fields)
     assert message in str(refusal.value)
     assert [one.type for one in graph.resources.values()] in ([], ["pulumi:pulumi:Stack"])
+
+
+def test_a_proxied_record_is_spelt_out_and_any_address_will_do():
+    graph = records("manual", {"www": {"type": "CNAME", "values": "lb.elb.test", "proxied": True}})
+    condition = graph["Gate:dns-www"].inputs["condition"]
+    assert (condition["type"], condition["values"]) == ("A", [])
+    assert condition["manualRecords"] == ["www.example.com. 60 IN CNAME lb.elb.test."]
 
 
 def test_a_bad_output_is_refused_when_it_resolves():

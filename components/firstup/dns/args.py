@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from firstup.dns import txt
 from firstup.dns.names import canonical, is_within, relative
 from firstup.dns.values import HostName, NameServers, RecordType, Values, read_values
 from firstup.spec import Args, Input, Invalid, known
@@ -17,6 +18,7 @@ NEEDS_ZONE_ID = "is required, unless the target is a plain name in this zone. Gi
 _MAX_RECORDS = 200
 _LONGEST_TTL = 2_592_000
 _LEAST_SCALEWAY_TTL = 60
+_LONGEST_ROUTE53_VALUE = 4000
 _COMMON_ENDINGS = ("com", "net", "org", "io")
 _ONLY_FOR = {
     "zone_id": ("route53",),
@@ -80,12 +82,16 @@ class DnsRecordArgs(Args):
     type: RecordType = "A"
     """The record's type."""
     values: Values | None = None
-    """The record's IP addresses, or the one target of a CNAME. A single value needs no list."""
+    """The record's IP addresses, the one target of a CNAME, or the texts of a TXT record. A text may be plain or in
+    quotation marks, and firstup splits a long one. A single value needs no list."""
     alias: DnsAliasArgs | None = None
     """Another DNS name whose addresses the record takes, in place of `values`."""
     ttl: Input[Ttl] = 60
     """The record's time to live, in seconds or with a unit like `5m`. An alias on Route 53 takes the time to live of
     its target."""
+    proxied: bool = False
+    """With the `manual` backend, whether the zone's host serves its own addresses in place of the record's values, as
+    Cloudflare does for a proxied record. firstup then waits until the DNS name has any address."""
 
     if TYPE_CHECKING:
 
@@ -99,7 +105,9 @@ class DnsRecordArgs(Args):
     def _has_one_kind_of_value(self) -> Self:
         if (self.values is None) == (self.alias is None):
             raise Invalid("needs exactly one of `values` and `alias`.")
-        if self.alias and self.type == "CNAME":
+        if self.proxied and self.type == "TXT":
+            raise Invalid("does not apply to a TXT record. Remove it.", "proxied")
+        if self.alias and self.type in ("CNAME", "TXT"):
             raise Invalid("an alias is of type A or AAAA. Remove this, or give the target under `values`.", "type")
         read_values(self.type, self.values)
         return self
@@ -187,6 +195,13 @@ class DnsRecordsArgs(DnsZoneArgs):
 
     def _check_for_backend(self, record: DnsRecordArgs, zone: str | None) -> None:
         alias = record.alias
+        if record.proxied and self.backend != "manual":
+            raise Invalid("applies only to manual. Remove it, or change `backend`.", "proxied")
+        if self.backend == "route53" and record.type == "TXT":
+            for index, value in enumerate(record.values if isinstance(record.values, list) else []):
+                if isinstance(value, str) and len(txt.for_route53(value)) > _LONGEST_ROUTE53_VALUE:
+                    message = f"is longer than Route 53's {_LONGEST_ROUTE53_VALUE} characters, once quoted. Shorten it."
+                    raise Invalid(message, "values", index)
         if self.backend == "scaleway":
             if (known(record.ttl) or _LEAST_SCALEWAY_TTL) < _LEAST_SCALEWAY_TTL:
                 raise Invalid(f"is below Scaleway's least, {_LEAST_SCALEWAY_TTL}. Raise it.", "ttl")

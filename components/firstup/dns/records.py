@@ -89,12 +89,13 @@ class DnsRecords(pulumi.ComponentResource):
 
     def _gate(self, key: str, name: str, resolver: bool, opts: pulumi.ResourceOptions) -> NameGate:
         record, entered, backend = self._records[key], self._entered[key], self._backend
+        alias, is_proxied = record.args.alias, record.args.proxied
         return NameGate(
             name,
             host=record.name,
-            type=record.args.type,
-            values=record.values,
-            alias_of=record.args.alias.name if record.args.alias else None,
+            type="A" if is_proxied else record.args.type,
+            values=None if is_proxied else record.values,
+            alias_of=alias.name if alias and not is_proxied else None,
             zone=self._args.zone,
             name_servers=backend.name_servers,
             private=backend.private,

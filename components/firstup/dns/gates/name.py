@@ -55,6 +55,8 @@ class NameGateArgs(GateArgs):
             raise Invalid("is required for a CNAME. Give its target.", "values")
         if self.values is not None and self.alias_of is not None:
             raise Invalid("cannot be set beside `values`. Keep one.", "alias_of")
+        if self.type == "TXT" and self.alias_of is not None:
+            raise Invalid("applies only to addresses. Remove it, or change `type`.", "alias_of")
         if self.zone is None and (self.name_servers is not None or self.private is not False):
             raise Invalid("is required with `name_servers` or `private`. Name the zone that holds the host.", "zone")
         if (host := known(self.host)) and (zone := known(self.zone)) and not is_within(host, zone):
@@ -93,7 +95,8 @@ class NameGate(Gate):
         name: The resource's name.
         host: The DNS name to wait for.
         type: The record's type.
-        values: The addresses that the DNS name must have, or the target of a CNAME. By default any address will do.
+        values: The addresses that the DNS name must have, the target of a CNAME, or texts that must be among its TXT
+            values. By default any value will do.
         alias_of: The DNS name that `host` is an alias of, in place of `values`.
         zone: The zone that holds `host`. It is required with `name_servers` or `private`.
         name_servers: The DNS names or IP addresses of the zone's authoritative servers. By default the gate finds them.
@@ -118,7 +121,7 @@ class NameGate(Gate):
         name: str,
         *,
         host: pulumi.Input[str],
-        type: Literal["A", "AAAA", "CNAME"] = "A",  # noqa: A002  # as DNS calls it
+        type: Literal["A", "AAAA", "CNAME", "TXT"] = "A",  # noqa: A002  # as DNS calls it
         values: pulumi.Input[Sequence[pulumi.Input[str]]] | None = None,
         alias_of: pulumi.Input[str] | None = None,
         zone: pulumi.Input[str] | None = None,
