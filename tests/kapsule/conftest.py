@@ -28,3 +28,10 @@ def kapsule():
         )
 
     return build
+
+
+@pytest.fixture
+def warnings(monkeypatch):
+    said = []
+    monkeypatch.setattr("pulumi.log.warn", lambda message, *_: said.append(message))
+    return said

@@ -37,6 +37,7 @@ KINDS = {
     "role-policies": "firstup.aws.gates.role_policies:RolePoliciesGuard",
     "scaleway-values": "firstup.scaleway.gates.values:ValuesGuard",
     "scaleway-record": "firstup.scaleway.gates.record:RecordStep",
+    "scaleway-empty-network": "firstup.scaleway.gates.empty_network:EmptyNetworkCleanup",
     "ssh-key": "firstup.ssh.gates.key:KeyStep",
     "ssh-host": "firstup.ssh.gates.host:HostCheck",
     "imports": "firstup.eks.gates.imports:ImportsCheck",

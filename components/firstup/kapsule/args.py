@@ -70,7 +70,8 @@ class KapsuleClusterArgs(KapsuleControlPlaneArgs, ClusterArgs):
 
     def places(self) -> Iterator[tuple[Path, Any]]:
         yield from super().places()
-        yield from ((("node_pools", name, "zone"), pool.zone) for name, pool in self.node_pools.items())
+        for name, pool in self.node_pools.items():
+            yield from ((("node_pools", name, key), place) for key, place in pool.places().items())
 
     @model_validator(mode="after")
     def _private_pools_have_a_way_out(self) -> Self:

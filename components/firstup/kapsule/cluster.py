@@ -113,5 +113,6 @@ class KapsuleCluster(Cluster):
             project_id=args.project_id,
             tags=args.tags,
             in_cluster=True,
+            wait_until_empty=args.delete_additional_resources,
             **gateway,
         )

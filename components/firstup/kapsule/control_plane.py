@@ -12,6 +12,7 @@ from firstup.errors import ConfigError
 from firstup.gates.guard import ANY, DataLossGuard, Fixed
 from firstup.gates.version import kubernetes_version_gate
 from firstup.kapsule.control_plane_args import DEFAULT_RANGES, KapsuleControlPlaneArgs, KapsuleMaintenanceWindowArgs
+from firstup.kapsule.warnings import control_plane_warnings, warn
 from firstup.scaleway.fixed_keys import chosen_once, place_keys
 from firstup.scaleway.identity import stack_region
 from firstup.scaleway.network import ScalewayNetwork
@@ -90,7 +91,9 @@ class KapsuleControlPlane(pulumi.ComponentResource):
             project_id=args.project_id,
             tags=args.tags,
             in_cluster=True,
+            wait_until_empty=args.delete_additional_resources,
         )
+        warn(self, control_plane_warnings(args, most_nodes))
         guard = DataLossGuard(name, self, self._fixed_keys())
         # An upgrade waits until every node is drained and replaced, for which the provider allows 15 minutes.
         timeouts = update_timeouts(most_nodes)

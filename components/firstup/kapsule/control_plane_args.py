@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 from pydantic import Field, model_validator
 
 from firstup.clusters.allow_list import AllowListArgs
+from firstup.kapsule.values import AdmissionPlugin, FeatureGate, ServiceCidr
 from firstup.scaleway.network_args import ScalewayNetworkArgs
 from firstup.scaleway.values import Id, Region, region_of
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.ranges import Path, require_apart
-from firstup.spec.values import AnyCase, Cidr, Count, KubernetesVersion, LowerCase, Name, TagList, Word, matching
+from firstup.spec.values import AnyCase, Cidr, Count, KubernetesVersion, LowerCase, Name, TagList, matching
 
 if TYPE_CHECKING:
     from firstup.kapsule.dicts import (
@@ -103,7 +104,7 @@ class KapsuleControlPlaneArgs(Args):
     pod_cidr: Input[Cidr] | None = None
     """The address range of pods. The default is 100.64.0.0/15. firstup refuses a change, because the change would
     replace the cluster."""
-    service_cidr: Input[Cidr] | None = None
+    service_cidr: Input[ServiceCidr] | None = None
     """The address range of Kubernetes Services. The default is 10.32.0.0/20. firstup refuses a change, because the
     change would replace the cluster."""
     endpoint: KapsuleEndpointArgs = Field(default_factory=KapsuleEndpointArgs)
@@ -111,10 +112,10 @@ class KapsuleControlPlaneArgs(Args):
     delete_additional_resources: bool = False
     """Whether Scaleway, when it deletes the cluster, also deletes the cluster's volumes with their data, its load
     balancers, and its network if that is empty."""
-    feature_gates: Input[list[Input[Word]]] | None = None
-    """The Kubernetes feature gates to turn on."""
-    admission_plugins: Input[list[Input[Word]]] | None = None
-    """The Kubernetes admission plugins to turn on."""
+    feature_gates: Input[list[Input[FeatureGate]]] | None = None
+    """The Kubernetes feature gates to turn on, from those that Scaleway lists for the cluster's version."""
+    admission_plugins: Input[list[Input[AdmissionPlugin]]] | None = None
+    """The Kubernetes admission plugins to turn on, from those that Scaleway lists for the cluster's version."""
     tags: TagList | None = None
     """Scaleway tags for the cluster and its network. Give a list, or a map whose entries become `key=value` tags."""
 

@@ -16,6 +16,8 @@ from firstup.kapsule.gates.pool import pool_gate
 from firstup.kapsule.gates.pool_settings import settings_gate
 from firstup.kapsule.gates.shared import kapsule_drain_gate, nodes_gate
 from firstup.kapsule.pool_args import KapsuleNodePoolArgs
+from firstup.kapsule.pool_zone import checked_zone, in_zone, resolved_zone
+from firstup.kapsule.warnings import pool_warnings, warn
 from firstup.scaleway.identity import zone_in
 from firstup.spec import known, parse
 
@@ -87,14 +89,22 @@ class KapsuleNodePool(pulumi.ComponentResource):
         owner, plane = parts_of(cluster, name)
         if args.private and plane and not plane.network.egress and plane.network.args.private_network_id is None:
             raise ConfigError.at(f"{name}.private", "needs a gateway. Set `network.gateway: true` on the cluster.")
+        places = args.places()
+        plain_zone = checked_zone(places, known(plane.args.region) if plane else None, name)
         super().__init__("firstup:kapsule:NodePool", name, None, opts)
+        warn(self, pool_warnings(args))
         # Nodes without a public address reach the control plane only through the gateway.
         egress = plane.network.egress if plane and args.private else []
         region = owner.id.apply(lambda located: located.partition("/")[0])
         default_zone = zone_in(region, self)
-        self.pool = self._pool(owner, region, default_zone, [*(plane.ready if plane else ()), *egress, *wait_for])
+        has_outputs = any(isinstance(place, pulumi.Output) for place in places.values())
+        late_zone = resolved_zone(places, owner.region, default_zone, name) if has_outputs else default_zone
+        stated_zone = args.zone or plain_zone
+        zone = stated_zone or late_zone
+        edges = [*(plane.ready if plane else ()), *egress, *wait_for]
+        self.pool = self._pool(owner, region, zone, edges, is_zone_stated=stated_zone is not None)
         drain = kapsule_drain_gate(self, owner, self.pool, args.timeout)
-        settings = settings_gate(self, owner, self.pool, args, default_zone)
+        settings = settings_gate(self, owner, self.pool, args, default_zone if args.zone else zone)
         # It lists the nodes once their number is set. The nodes gate follows it, and must be deleted before a drain.
         self.listed = pool_gate(name, owner, self.pool, args.timeout, child_of(self, settings, drain), args.least)
         self.ready = [self.pool, self.listed]
@@ -114,8 +124,10 @@ class KapsuleNodePool(pulumi.ComponentResource):
         self,
         cluster: scw.kubernetes.Cluster,
         region: pulumi.Output[str],
-        default_zone: pulumi.Output[str],
+        zone: pulumi.Input[str],
         edges: list[pulumi.Resource],
+        *,
+        is_zone_stated: bool,
     ) -> scw.kubernetes.Pool:
         args: Any = self.args  # mypy gives up on this many unions in one call
         sizes = sizes_of(args)
@@ -123,7 +135,7 @@ class KapsuleNodePool(pulumi.ComponentResource):
             self.pulumi_resource_name,
             cluster_id=cluster.id,
             region=region,
-            zone=args.zone or default_zone,
+            zone=zone,
             # The cluster upgrades its pools. Given no version, the provider would do so again with a pool's next edit.
             version=cluster.version,
             node_type=args.node_type,
@@ -140,13 +152,13 @@ class KapsuleNodePool(pulumi.ComponentResource):
             root_volume_size_in_gb=args.disk.size,
             kubelet_args=args.kubelet_args,
             security_group_id=args.security_group_id,
-            placement_group_id=args.placement_group_id,
+            placement_group_id=in_zone(args.placement_group_id, zone),
             tags=args.tags,
             opts=pulumi.ResourceOptions(
                 parent=self,
                 depends_on=edges,
                 # A zone that we picked stays, whatever the provider's default becomes.
-                ignore_changes=["version"] if args.zone else ["version", "zone"],
+                ignore_changes=["version"] if is_zone_stated else ["version", "zone"],
                 custom_timeouts=update_timeouts(known(args.most), known(args.max_unavailable)),
             ),
         )

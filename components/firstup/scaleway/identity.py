@@ -1,7 +1,7 @@
 """Whom a resource's Scaleway provider acts as, and where, as plain data that a gate can store."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pulumi
@@ -24,12 +24,12 @@ def identity_of(resource: pulumi.Resource) -> pulumi.Output[dict[str, str]]:
     return settings_of(resource, _PACKAGE, list(_SIGN_IN)).apply(_given)
 
 
-def zone_in(region: pulumi.Input[str], resource: pulumi.Resource) -> pulumi.Output[str]:
+def zone_in(region: pulumi.Input[str], resource: pulumi.Resource, unfit: Collection[str] = ()) -> pulumi.Output[str]:
     """The provider's zone if it lies in `region`, else the region's first. The provider would take fr-par-1."""
 
     def choose(known: list[Any]) -> str:
         zone = os.environ.get("SCW_DEFAULT_ZONE") or known[1].get("zone", "")
-        return zone if zone.startswith(known[0]) else f"{known[0]}-1"
+        return zone if zone.startswith(known[0]) and zone not in unfit else f"{known[0]}-1"
 
     return pulumi.Output.unsecret(pulumi.Output.all(region, settings_of(resource, _PACKAGE, ["zone"])).apply(choose))
 

@@ -8,13 +8,19 @@ import pulumiverse_scaleway as scw
 
 from firstup._pulumi.edges import child_of
 from firstup.gates.guard import DataLossGuard
+from firstup.gates.resource import Gate
 from firstup.scaleway.fixed_keys import NETWORK_LOSS, network_keys, place_keys
-from firstup.scaleway.identity import zone_in
+from firstup.scaleway.gates.empty_network import EmptyNetworkCleanup
+from firstup.scaleway.identity import identity_of, zone_in
 from firstup.scaleway.network_args import ScalewayGatewayArgs, ScalewayNetworkArgs
-from firstup.spec import parse
+from firstup.scaleway.values import is_unlisted_zone
+from firstup.spec import known, parse
 
 if TYPE_CHECKING:
     from firstup.scaleway.dicts import ScalewayNetworkArgsDict
+
+_GATEWAY_TYPES = ("VPC-GW-S", "VPC-GW-M", "VPC-GW-L", "VPC-GW-XL")
+_ZONES_WITHOUT_GATEWAYS = ("fr-par-3",)
 
 
 class ScalewayNetwork(pulumi.ComponentResource):
@@ -32,6 +38,8 @@ class ScalewayNetwork(pulumi.ComponentResource):
         tags: Scaleway tags for the network's resources.
         in_cluster: Set only by a cluster that creates its own network. Keys that cannot change later then stay free to
             change until that cluster exists.
+        wait_until_empty: Whether a destroy waits until nothing is attached to a new network before deleting it. Set it
+            if a cluster on the network has `delete_additional_resources`.
         **fields: Keys of `ScalewayNetworkArgs`, which override the same keys in `args`.
 
     Example:
@@ -62,6 +70,7 @@ class ScalewayNetwork(pulumi.ComponentResource):
         project_id: pulumi.Input[str] | None = None,
         tags: pulumi.Input[Sequence[pulumi.Input[str]]] | None = None,
         in_cluster: bool = False,
+        wait_until_empty: bool = False,
         **fields: "Unpack[ScalewayNetworkArgsDict]",
     ) -> None:
         self.args = args = parse(ScalewayNetworkArgs, args, fields, where=name)
@@ -81,7 +90,7 @@ class ScalewayNetwork(pulumi.ComponentResource):
                 opts=self.guard.holding(child_of(self)),
             )
             self.guard.held.append(network)
-            self.private_network_id = network.id
+            self.private_network_id = self._emptied(name, network) if wait_until_empty else network.id
         else:
             self.private_network_id = pulumi.Output.from_input(args.private_network_id)
         if args.gateway and args.gateway.enabled:
@@ -90,8 +99,23 @@ class ScalewayNetwork(pulumi.ComponentResource):
             self.guard.arm(self)
         self.register_outputs({"privateNetworkId": self.private_network_id})
 
+    def _emptied(self, name: str, network: scw.network.PrivateNetwork) -> pulumi.Output[str]:
+        """The ID carries the gate, so all that the stack attaches is deleted before the gate starts to wait."""
+        gate = Gate(
+            f"{name}-network-empty",
+            kind=EmptyNetworkCleanup,
+            condition={"network": network.id},
+            access={"identity": identity_of(network)},
+            opts=child_of(self),
+        )
+        return gate.guard(network.id)
+
     def _add_gateway(self, name: str, args: ScalewayGatewayArgs, region: pulumi.Input[str] | None) -> None:
-        zone = args.zone or zone_in(region or self._region(), self)
+        if known(args.type) not in (None, *_GATEWAY_TYPES):
+            pulumi.log.warn(f"`gateway.type` may be refused: the known types are {', '.join(_GATEWAY_TYPES)}.", self)
+        if (stated := known(args.zone) or "") in _ZONES_WITHOUT_GATEWAYS or is_unlisted_zone(stated):
+            pulumi.log.warn("`gateway.zone` is not known to offer gateways. One in any zone serves the region.", self)
+        zone = args.zone or zone_in(region or self._region(), self, _ZONES_WITHOUT_GATEWAYS)
         # A zone that we picked stays, whatever the provider's default becomes.
         opts = pulumi.ResourceOptions(
             parent=self, depends_on=[self.guard.gate], ignore_changes=None if args.zone else ["zone"]
@@ -117,4 +141,4 @@ class ScalewayNetwork(pulumi.ComponentResource):
             # It may be a bare UUID, in the provider's region.
             opts = pulumi.InvokeOptions(parent=self)
             located = scw.network.get_private_network_output(private_network_id=located, opts=opts).id
-        return located.apply(lambda known: known.partition("/")[0])
+        return located.apply(lambda text: text.partition("/")[0])

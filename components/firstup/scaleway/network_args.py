@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Self, Unpack
 
 from pydantic import model_validator
 
-from firstup.scaleway.values import Id, Zone
+from firstup.scaleway.values import Id, NetworkCidr, Zone
 from firstup.spec import Args, Input, Invalid, Switch
-from firstup.spec.values import Cidr, UpperCase, matching
+from firstup.spec.values import UpperCase, matching
 
 if TYPE_CHECKING:
     from firstup.scaleway.dicts import ScalewayGatewayArgsDict, ScalewayNetworkArgsDict
@@ -28,7 +28,8 @@ class ScalewayGatewayArgs(Switch):
     type: Input[GatewayType] = "VPC-GW-S"
     """The gateway's commercial type."""
     zone: Input[Zone] | None = None
-    """The gateway's zone. The default is the Scaleway provider's zone, or else the region's first zone."""
+    """The gateway's zone. The default is the Scaleway provider's zone if that offers gateways, or else the region's
+    first zone."""
 
     if TYPE_CHECKING:
 
@@ -46,8 +47,9 @@ class ScalewayNetworkArgs(Args):
 
     private_network_id: Input[Id] | None = None
     """The ID of an existing Private Network. firstup refuses a change, because the change would replace the cluster."""
-    cidr: Input[Cidr] | None = None
-    """The address range of a new network. By default Scaleway picks a /22. firstup refuses a change."""
+    cidr: Input[NetworkCidr] | None = None
+    """The address range of a new network, from a /20 to a /29. By default Scaleway picks a /22. firstup refuses a
+    change."""
     vpc_id: Input[Id] | None = None
     """The ID of the VPC that holds a new network. The default is the project's default VPC. firstup refuses a
     change."""

@@ -26,7 +26,7 @@ def settings_gate(
     cluster: scw.kubernetes.Cluster,
     pool: scw.kubernetes.Pool,
     args: KapsuleNodePoolArgs,
-    default_zone: pulumi.Output[str],
+    default_zone: pulumi.Input[str],
 ) -> Gate:
     """Sends what the provider leaves out, and refuses the removal of a key that the provider would not notice."""
     kept_once_given = {

@@ -1,1 +1,1 @@
-"""The gates behind Scaleway's DNS records."""
+"""The gates behind Scaleway's DNS records and private networks."""
