@@ -25,15 +25,19 @@ class DnsRecordArgsDict(TypedDict, total=False):
     name: Input[str] | None
     """The record's DNS name, in full or relative to the zone. `@` means the zone itself. The default is the record's
     key under `records`."""
-    type: Literal["A", "AAAA", "CNAME"] | None
+    type: Literal["A", "AAAA", "CNAME", "TXT"] | None
     """The record's type."""
     values: Input[Sequence[Input[str]]] | str | None
-    """The record's IP addresses, or the one target of a CNAME. A single value needs no list."""
+    """The record's IP addresses, the one target of a CNAME, or the texts of a TXT record. A text may be plain or in
+    quotation marks, and firstup splits a long one. A single value needs no list."""
     alias: DnsAliasArgs | DnsAliasArgsDict | Input[str] | None
     """Another DNS name whose addresses the record takes, in place of `values`."""
     ttl: Input[int | str] | None
     """The record's time to live, in seconds or with a unit like `5m`. An alias on Route 53 takes the time to live of
     its target."""
+    proxied: bool | None
+    """With the `manual` backend, whether the zone's host serves its own addresses in place of the record's values, as
+    Cloudflare does for a proxied record. firstup then waits until the DNS name has any address."""
 
 
 class _DnsZoneKeys(TypedDict, total=False):

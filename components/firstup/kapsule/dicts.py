@@ -67,9 +67,9 @@ class _KapsuleControlPlaneKeys(TypedDict, total=False):
     """Whether Scaleway, when it deletes the cluster, also deletes the cluster's volumes with their data, its load
     balancers, and its network if that is empty."""
     feature_gates: Input[Sequence[Input[str]]] | None
-    """The Kubernetes feature gates to turn on."""
+    """The Kubernetes feature gates to turn on, from those that Scaleway lists for the cluster's version."""
     admission_plugins: Input[Sequence[Input[str]]] | None
-    """The Kubernetes admission plugins to turn on."""
+    """The Kubernetes admission plugins to turn on, from those that Scaleway lists for the cluster's version."""
     tags: Input[Sequence[Input[str]]] | Input[Mapping[str, Input[str]]] | None
     """Scaleway tags for the cluster and its network. Give a list, or a map whose entries become `key=value` tags."""
 
@@ -100,7 +100,8 @@ class KapsuleDiskArgsDict(TypedDict, total=False):
     size: Input[int] | None
     """The volume's size in GB. By default Scaleway chooses the size."""
     type: Literal["sbs_5k", "sbs_15k", "l_ssd"] | None
-    """The volume's type. The default depends on the pool's `node_type`."""
+    """The volume's type. The default depends on the pool's `node_type`. Only node types with local storage, such as the
+    DEV1 and GP1 types, take `l_ssd`."""
 
 
 class KapsuleNodePoolArgsDict(PoolArgsDict, total=False):
@@ -110,8 +111,8 @@ class KapsuleNodePoolArgsDict(PoolArgsDict, total=False):
     """The nodes' Scaleway Instance type. A change replaces the pool, and the new pool is Ready before the old one is
     drained."""
     zone: Input[str] | None
-    """The nodes' zone, like `fr-par-1`. The default is the Scaleway provider's zone, or else the region's first
-    zone."""
+    """The nodes' zone, like `fr-par-1`. The default is the zone in `placement_group_id` or `security_group_id`, or else
+    the Scaleway provider's zone, or else the region's first zone."""
     private: bool | None
     """Whether the nodes have no public address. Private nodes start after the network's gateway."""
     autohealing: Input[bool] | None
@@ -123,11 +124,12 @@ class KapsuleNodePoolArgsDict(PoolArgsDict, total=False):
     disk: KapsuleDiskArgs | KapsuleDiskArgsDict | Input[int] | None
     """The system volume of each node."""
     kubelet_args: Input[Mapping[str, Input[str]]] | None
-    """Arguments for the kubelet. Scaleway accepts only the arguments that it lists for the cluster's version."""
+    """Settings of the kubelet, like `maxPods`. Scaleway accepts only the settings that it lists for the cluster's
+    version."""
     security_group_id: Input[str] | None
-    """The ID of the nodes' security group. By default Scaleway chooses the group."""
+    """The ID of the nodes' security group, which must be in the pool's zone. By default Scaleway chooses the group."""
     placement_group_id: Input[str] | None
-    """The ID of a placement group for the nodes."""
+    """The ID of a placement group for the nodes, which must be in the pool's zone. A group holds up to 20 nodes."""
     tags: Input[Sequence[Input[str]]] | Input[Mapping[str, Input[str]]] | None
     """Scaleway tags for the pool. Give a list, or a map whose entries become `key=value` tags."""
     autoscaling: bool | None

@@ -14,7 +14,8 @@ class ScalewayGatewayArgsDict(SwitchDict, total=False):
     type: Input[str] | None
     """The gateway's commercial type."""
     zone: Input[str] | None
-    """The gateway's zone. The default is the Scaleway provider's zone, or else the region's first zone."""
+    """The gateway's zone. The default is the Scaleway provider's zone if that offers gateways, or else the region's
+    first zone."""
 
 
 class ScalewayNetworkArgsDict(TypedDict, total=False):
@@ -23,7 +24,8 @@ class ScalewayNetworkArgsDict(TypedDict, total=False):
     private_network_id: Input[str] | None
     """The ID of an existing Private Network. firstup refuses a change, because the change would replace the cluster."""
     cidr: Input[str] | None
-    """The address range of a new network. By default Scaleway picks a /22. firstup refuses a change."""
+    """The address range of a new network, from a /20 to a /29. By default Scaleway picks a /22. firstup refuses a
+    change."""
     vpc_id: Input[str] | None
     """The ID of the VPC that holds a new network. The default is the project's default VPC. firstup refuses a
     change."""
