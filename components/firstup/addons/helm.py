@@ -17,7 +17,6 @@ from firstup.addons.custody import Custody
 from firstup.addons.gates.chart_crds import ChartCrdsStep, packed
 from firstup.addons.release_plan import ReleasePlan, plan_release
 from firstup.addons.resolved import ResolvedAddon
-from firstup.addons.values import nulls_in
 from firstup.gates.resource import DEFAULT_TIMEOUT, Gate
 from firstup.kube import releases
 from firstup.kube.objects import Ref
@@ -75,13 +74,9 @@ def _release(
         opts.replace_on_changes, opts.delete_before_replace = ["*"], True
     if may_hold_secret([inputs["version"], source.chart, addon.args.values]):
         opts.additional_secret_outputs = ["status", "resourceNames", "manifest"]  # These may repeat them.
-    # Some releases of the provider drop the nulls in `values`, and all keep those in a file.
-    nulls = nulls_in(addon.args.values)
     release = k8s.helm.v3.Release(
         install.name,
         **inputs,
-        value_yaml_files=[pulumi.StringAsset(json.dumps(nulls))] if nulls else None,
-        allow_null_values=True if nulls else None,
         create_namespace=True,
         # Given no values, Helm reuses the last ones.
         reset_values=custody.is_emptied("values", inputs["values"]).apply(lambda is_emptied: is_emptied or None),

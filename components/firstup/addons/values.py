@@ -13,12 +13,6 @@ from firstup.addons.manifests import parse_yaml
 from firstup.spec import Invalid
 
 
-def nulls_in(values: Any) -> dict[str, Any]:
-    """Just the keys that remove one of a chart's defaults, each at its place."""
-    items = values.items() if isinstance(values, Mapping) else ()
-    return {key: below or None for key, value in items if (below := nulls_in(value)) or value is None}
-
-
 def with_values_files(args: AddonArgs) -> AddonArgs:
     """With `values` laid over what its files hold. Raises `Invalid`."""
     if not args.values_files:
