@@ -30,7 +30,7 @@ from firstup.gates.version import kubernetes_version_gate
 from firstup.spec import known, parse
 
 _LONGEST_NAME = 100
-_AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("NodeSource", "BlockStorage", "LoadBalancing", "Networking")]
+_AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("Compute", "BlockStorage", "LoadBalancing", "Networking")]
 _AUTO_NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"]
 _KEY_ACTIONS = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"]
 
