@@ -46,6 +46,7 @@ async def plan_release(
     known = await pulumi.Output.from_input(dict(inputs)).future()
     if history is None:
         return ReleasePlan()
+    _mention_unfinished(install, history)
     if known is None:
         return ReleasePlan(is_unchanged=history.is_deployed)
     if not install.addon.args.version and not known["description"]:
@@ -67,6 +68,19 @@ async def plan_release(
         has_hook_after_pods=rendering.has_hook_after_pods(objects or ()),
         installs_afresh=rendering.has_install_only_hook(objects or ()) and _may_reinstall(install, history),
         crds=crds or (),
+    )
+
+
+def _mention_unfinished(install: AddonInstall, history: History) -> None:
+    """Helm refuses to touch such a release. Whether its writer is dead or still at work cannot be told from here."""
+    if history.is_deployed or not any(status.startswith("pending-") for status in history.statuses):
+        return
+    verb = "rollback" if history.was_deployed else "uninstall"
+    command = f"helm {verb} {install.addon.release_name} --namespace {history.namespace}"
+    pulumi.log.warn(
+        f"Helm has an unfinished operation on this release, and starts no other. If a run was killed, run `{command}`, "
+        "and then `pulumi up` again.",
+        install.parent,
     )
 
 

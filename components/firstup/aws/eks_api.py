@@ -27,7 +27,7 @@ class Eks(Cloud):
         def sign_in() -> Credentials:
             try:
                 # Signing is local and cheap, so each request gets a token of its own.
-                return Credentials(token=token(aws.client("sts"), eks["cluster"]), expires=datetime.now(UTC))
+                return Credentials(token=token(aws.token_signer(), eks["cluster"]), expires=datetime.now(UTC))
             except ERRORS as error:
                 verdict = aws_error_status(error_code(error), str(error))
                 is_misconfigured = isinstance(verdict, Failed) and "Denied" not in error_code(error)

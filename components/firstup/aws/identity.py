@@ -8,10 +8,20 @@ from typing import Any
 import pulumi
 
 from firstup._pulumi.provider_settings import settings_of
+from firstup.aws.proxies import PROXY_SETTINGS
 
 Identity = dict[str, Any]
 
-_TEXT_SETTINGS = ("region", "profile", "accessKey", "secretKey", "token", "stsRegion", "customCaBundle")
+_TEXT_SETTINGS = (
+    "region",
+    "profile",
+    "accessKey",
+    "secretKey",
+    "token",
+    "stsRegion",
+    "customCaBundle",
+    *PROXY_SETTINGS,
+)
 _JSON_SETTINGS = (
     "assumeRoles",
     "assumeRoleWithWebIdentity",
@@ -19,6 +29,7 @@ _JSON_SETTINGS = (
     "sharedCredentialsFiles",
     "endpoints",
     "useFipsEndpoint",
+    "useDualstackEndpoint",
 )
 _FREE_KEYS = ("tags",)
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from firstup._pulumi import project
+from firstup.aws.proxies import PROXY_SETTINGS, proxy_variables
 from firstup.errors import ConfigError
 from firstup.spec import Args, Input
 from firstup.spec.iam import RoleArn
@@ -15,7 +16,10 @@ from firstup.spec.values import Text, TextMap
 Identity = Mapping[str, Any]
 
 _AWS = "aws"
-_SAME_FOR_ANY_USER = ("region", "stsRegion", "endpoints", "customCaBundle", "useFipsEndpoint")
+_SAME_FOR_ANY_USER = (
+    *("region", "stsRegion", "endpoints", "customCaBundle", "useFipsEndpoint", "useDualstackEndpoint"),
+    *PROXY_SETTINGS,
+)
 _FILES = {"sharedConfigFiles": "AWS_CONFIG_FILE", "sharedCredentialsFiles": "AWS_SHARED_CREDENTIALS_FILE"}
 _KEYS = {"accessKey": "AWS_ACCESS_KEY_ID", "secretKey": "AWS_SECRET_ACCESS_KEY", "token": "AWS_SESSION_TOKEN"}
 _BEYOND_GET_TOKEN = ("externalId", "sourceIdentity", "tags")
@@ -72,7 +76,7 @@ def require_expressible(user: Identity, settings: Mapping[str, Any], where: str)
 
 
 def render(cluster: Mapping[str, str], user: Identity, settings: Mapping[str, Any], *, with_keys: bool) -> str:
-    """`with_keys` passes on an AWS provider's static keys: for firstup's own providers, never for the output."""
+    """`with_keys` passes on an AWS provider's static keys and proxy: for firstup's own providers, never for the output."""
     name, context = cluster["name"], cluster["arn"]
     if settings["args"] is None:
         args = ["eks", "get-token", "--cluster-name", name, "--region", user["region"], "--output", "json"]
@@ -110,4 +114,8 @@ def _environment(user: Identity, with_keys: bool) -> dict[str, str]:
     if with_keys and "accessKey" in user:
         # An empty session token masks one that the shell has for another identity.
         env |= {variable: user.get(key, "") for key, variable in _KEYS.items()}
+    if with_keys and (proxies := proxy_variables(user)):
+        # The command calls AWS to assume a role. Lower case beats upper case in its environment.
+        env |= {f"{scheme}_proxy": value for scheme, value in proxies.items()}
+        env |= {"AWS_CA_BUNDLE": user["customCaBundle"]} if "customCaBundle" in user else {}
     return env

@@ -12,6 +12,7 @@ from firstup.gates.base import Check, Cleanup, Condition, GateKind, GateRun, Gua
 from firstup.gates.edits import is_blank
 from firstup.gates.kinds import KINDS, kind_named
 from firstup.gates.loop import Clock, wait_until
+from firstup.gates.renewed_keys import note_keys, with_current_keys
 from firstup.gates.skipping import SKIP_VARIABLE, misspelling_of, skipped_names
 
 FORMAT = 1
@@ -21,6 +22,7 @@ K = TypeVar("K", bound=GateKind)
 def check(olds: Props, news: Props) -> dict[str, Any]:
     """The inputs to store. Refuses a change that the gate's kind forbids."""
     condition, kind = news["condition"], _kind(news)
+    note_keys(news.get("access"))
     if _is_blanked(news):  # In a preview, as a backstop's is when a guarded value is unknown.
         return dict(news)
     if issubclass(kind, Guard):
@@ -90,7 +92,7 @@ def delete(props: Props) -> None:
         # A destroy runs no program, which would have warned.
         if not _is_skipped(props) and (entry := misspelling_of(props["name"])):
             host.warn(_urn(props), f"{props['name']} is not skipped: {SKIP_VARIABLE} names {entry}.")
-        _wait(kind, kind.clean_up, props, kind.resumed_by)
+        _wait(kind, kind.clean_up, {**props, "access": with_current_keys(props.get("access"))}, kind.resumed_by)
 
 
 def _wait(

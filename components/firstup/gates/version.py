@@ -6,6 +6,8 @@ from firstup.gates.base import Condition, Guard
 from firstup.gates.resource import Gate
 from firstup.kube.versions import version_numbers
 
+_ROLLBACK = "On EKS only, AWS can undo an upgrade for 7 days: see docs/guides/day-two.md."
+
 
 class VersionGate(Gate):
     """Refuses a lower version and, with `minor_steps`, a skipped minor."""
@@ -56,7 +58,10 @@ class VersionGuard(Guard):
         shared = min(len(before), len(after))
         change = f"{new['subject']} cannot go from {old['version']} to {new['version']}"
         if after[:shared] < before[:shared] and (after[:2] < before[:2] or not new.get("minorSteps")):
-            return f"{change}: {new['whyNotDown']} Set {new['configuredAt']} back to {old['version']}, or higher."
+            fix = f"Set {new['configuredAt']} back to {old['version']}, or higher."
+            if new.get("minorSteps") and after[:2] == (before[0], before[1] - 1):
+                return f"{change}: firstup does not roll a cluster back. {fix} {_ROLLBACK}"
+            return f"{change}: {new['whyNotDown']} {fix}"
         if new.get("minorSteps") and after[1] > before[1] + 1:
             step = f"{before[0]}.{before[1] + 1}"
             fix = f'Set {new["configuredAt"]} to "{step}" first.'
