@@ -16,6 +16,7 @@ def take(cluster):
         sts.assume_role(RoleArn=_ROLE, RoleSessionName="tour")
         eks.list_clusters()
         eks.describe_cluster_versions()
+        eks.describe_addon_configuration(addonName="coredns", addonVersion="v1.12.6-eksbuild.1")
         eks.list_addons(**own)
         eks.list_access_entries(**own)
         eks.list_fargate_profiles(**own)

@@ -57,6 +57,8 @@ class AddonSupport:
     """By add-on, the defaults of `identity`. None where the cloud has no pod roles."""
     nodes_need_cni: bool = False
     managed_take_images: bool = False
+    managed_versions: tuple[str, str] | None = None
+    """The pattern of a managed add-on's version, and the end of the sentence "must be ..."."""
 
 
 def _sample(api_version: str, kind: str, spec: Data) -> Data:

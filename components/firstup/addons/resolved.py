@@ -185,6 +185,8 @@ def resolve(name: str, args: AddonArgs, addon_support: AddonSupport, default_own
     managed = addon_support.managed or {}
     tables = [managed, CHARTS] if form == "managed" else [CHARTS, managed]
     entry = next((table[name] for table in (addon_support.run_by_cloud, *tables, ROLES_ONLY) if name in table), None)
+    if entry and form == "managed":
+        entry = replace(entry, values={})  # They are for the chart, and the cloud's schema has other keys.
     namespace = args.namespace or (entry.namespace if entry else {"helm": name, "manifests": "default"}.get(form))
     addon = ResolvedAddon(
         name=name,
@@ -227,6 +229,9 @@ def _refuse_contradictions(addon: ResolvedAddon, addon_support: AddonSupport) ->
             key == "image" and form == "managed" and addon_support.managed_take_images
         ):
             raise Invalid(f"does not apply to an add-on in the form `{form}`. Remove it, or change the form.", key)
+    pinned, pattern = revealed(args.version), addon_support.managed_versions
+    if form == "managed" and pattern and isinstance(pinned, str) and not re.fullmatch(pattern[0], pinned):
+        raise Invalid(f"must be {pattern[1]}", "version")
     if is_installed and form == "manifests" and not args.manifests:
         raise Invalid("is required in the form `manifests`. Add it.", "manifests")
     if is_installed and form == "helm":

@@ -8,9 +8,11 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
-from firstup._pulumi.edges import child_of
+from firstup._pulumi.edges import before_the_end, child_of
 from firstup.aws.gates.role_policies import RolePoliciesGuard
+from firstup.aws.managed_policies import policy_arn, require_managed_policy
 from firstup.aws.names import prefix_if_needed
+from firstup.aws.tags import for_iam
 from firstup.errors import FirstupError
 from firstup.gates.resource import Gate
 
@@ -52,25 +54,28 @@ def make_role(
 ) -> Role:
     # Keyed by policy, so that naming a built-in one again does not attach it twice.
     attached = {policy.rpartition("/")[2]: policy for policy in managed} | dict(policies or {})
-    _refuse_repeats(name, {key: _policy_arn("aws", one) for key, one in attached.items() if isinstance(one, str)})
+    _refuse_repeats(name, {key: policy_arn("aws", one) for key, one in attached.items() if isinstance(one, str)})
     role = aws.iam.Role(
         name,
         name_prefix=prefix_if_needed(name, _ROLE_NAME_LIMIT),
         assume_role_policy=_document([trust]),
         permissions_boundary=permissions_boundary,
-        tags=tags,
+        tags=for_iam(tags, name),
         opts=child_of(parent),
     )
     partition = partition_of(parent)
     arns = {
-        key: pulumi.Output.all(partition, one).apply(lambda both: _policy_arn(*both)) for key, one in attached.items()
+        key: pulumi.Output.all(partition, one).apply(lambda both: policy_arn(*both)) for key, one in attached.items()
     }
     validated = [_keys_gate(name, parent, arns)] if policies else []
-    grants: list[pulumi.Resource] = [
+    grants: list[pulumi.Resource] = []
+    for key, arn in arns.items():
         # A refused edit must stop before any attachment is replaced.
-        aws.iam.RolePolicyAttachment(f"{name}-{key}", role=role.name, policy_arn=arn, opts=child_of(parent, *validated))
-        for key, arn in arns.items()
-    ]
+        opts = child_of(parent, *validated)
+        attachment = aws.iam.RolePolicyAttachment(f"{name}-{key}", role=role.name, policy_arn=arn, opts=opts)
+        grants.append(attachment)
+        if key in (policies or {}):
+            before_the_end(require_managed_policy(attachment, arn, f"{name}.policies.{key}"))
     if statements is not None:
         grants.append(
             aws.iam.RolePolicy(
@@ -94,10 +99,6 @@ def _refuse_repeats(role: str, arns: Mapping[str, str]) -> None:
                 f"detach it. Remove `{key}` from `policies`. If the stack has the resource {role}-{key} already, "
                 "also run `pulumi state delete` on its URN, so that the policy stays attached."
             )
-
-
-def _policy_arn(partition: str, policy: str) -> str:
-    return policy if policy.startswith("arn:") else f"arn:{partition}:iam::aws:policy/{policy}"
 
 
 def _document(statements: pulumi.Input[Sequence[Any]]) -> pulumi.Output[str]:

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from firstup.spec import Input, Invalid
+from firstup.aws.tags import require_general_rules
+from firstup.spec import Input
 from firstup.spec.values import LowerCase, Text, matching
 
-_MAX_TAGS = 45  # AWS allows 50, and EKS adds its own
+MAX_TAGS = 45  # AWS allows 50, and EKS adds its own
 
 
 def _distinct(items: list[Any]) -> list[Any]:
@@ -17,15 +18,9 @@ def _distinct(items: list[Any]) -> list[Any]:
     return items
 
 
-def _unreserved(tags: dict[str, Any]) -> dict[str, Any]:
-    if reserved := [key for key in tags if key.lower().startswith("aws:")]:
-        raise Invalid("starts with `aws:`, which AWS keeps for its own tags. Choose another key.", reserved[0])
-    return tags
-
-
 Distinct = AfterValidator(_distinct)
 
-Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=_MAX_TAGS), AfterValidator(_unreserved)]]
+Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=MAX_TAGS), AfterValidator(require_general_rules)]]
 
 SubnetId = Annotated[str, matching(r"subnet-\w+", "a subnet's ID, like subnet-0a1b2c3d")]
 

@@ -6,8 +6,10 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
+from firstup._pulumi.edges import before_the_end
 from firstup.aws.roles import partition_of
 from firstup.eks.access_args import AccessEntryArgs
+from firstup.eks.access_conflicts import refuse_second_entry
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 
 
@@ -28,6 +30,8 @@ def make_access_entries(
             opts=alone,
         )
         grants.append(entry)
+        where = f"{name}.access_entries.{key}.principal_arn"
+        before_the_end(refuse_second_entry(where, cluster, entry, described, admits_creator=args.creator_is_admin))
         for policy in described.policies:
             scope: Any = {"type": "namespace" if policy.namespaces else "cluster", "namespaces": policy.namespaces}
             association = aws.eks.AccessPolicyAssociation(

@@ -7,6 +7,10 @@ from firstup.addons.catalog import CRITICAL_ADDONS, EVERY_TAINT, ROLES_ONLY, Add
 from firstup.eks import statements
 
 POD_IDENTITY_AGENT = "eks-pod-identity-agent"
+_VERSIONS = (
+    r"v\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?",
+    "a whole version as `aws eks describe-addon-versions` lists it, like v1.19.2-eksbuild.1. Or remove the key.",
+)
 
 MANAGED: Mapping[str, CatalogEntry] = {
     # DaemonSets on the host's network: they need no node to be ACTIVE, and nodes need the first two to be Ready.
@@ -56,4 +60,6 @@ IDENTITIES: Mapping[str, Data] = {
 
 
 def addon_support(defaults: tuple[str, ...] = (), *, nodes_need_cni: bool = False) -> AddonSupport:
-    return AddonSupport(defaults, MANAGED, identities=IDENTITIES, nodes_need_cni=nodes_need_cni)
+    return AddonSupport(
+        defaults, MANAGED, identities=IDENTITIES, nodes_need_cni=nodes_need_cni, managed_versions=_VERSIONS
+    )

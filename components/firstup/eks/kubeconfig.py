@@ -76,7 +76,7 @@ def require_expressible(user: Identity, settings: Mapping[str, Any], where: str)
 
 
 def render(cluster: Mapping[str, str], user: Identity, settings: Mapping[str, Any], *, with_keys: bool) -> str:
-    """`with_keys` passes on an AWS provider's static keys and proxy: for firstup's own providers, never for the output."""
+    """`with_keys` passes on an AWS provider's keys and proxy: for firstup's own providers, never for the output."""
     name, context = cluster["name"], cluster["arn"]
     if settings["args"] is None:
         args = ["eks", "get-token", "--cluster-name", name, "--region", user["region"], "--output", "json"]

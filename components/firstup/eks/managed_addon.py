@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, cast
 import pulumi
 import pulumi_aws as aws
 
-from firstup._pulumi.edges import child_of
+from firstup._pulumi.edges import before_the_end, child_of
 from firstup.addons.context import AddonInstall, Installed
 from firstup.addons.custody import Custody
 from firstup.addons.helm import fingerprint
+from firstup.eks.addon_values import check_values, with_text_values
 from firstup.eks.gates.addon_once import AddonOnceStep
 from firstup.gates.resource import Gate
 from firstup.kube.objects import with_integers
@@ -41,9 +42,13 @@ def create(
 ) -> Installed:
     addon = install.addon
     values = addon.values(context.chart_values(install))
-    text = pulumi.Output.from_input(values).apply(lambda known: json.dumps(with_integers(known), sort_keys=True))
+    text = pulumi.Output.from_input(values).apply(
+        lambda known: json.dumps(with_text_values(addon.name, with_integers(known)), sort_keys=True)
+    )
     role_arn = identity.values.get("serviceAccount", {}).get("annotations", {}).get(IRSA_ANNOTATION)
     opts = child_of(install.parent, *wait_for)
+    if values:
+        before_the_end(check_values(install, context.version, text))
     if addon.owner == "bootstrap":
         request = {
             "addonVersion": addon.args.version,

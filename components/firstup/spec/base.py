@@ -8,9 +8,10 @@ import pydantic
 
 from firstup.errors import ConfigError
 from firstup.spec.concealed import MaybeSecret, suspected, with_suspects_concealed
+from firstup.spec.foreign_keys import counterpart
 from firstup.spec.limits import MAX_ITEMS, require_at_most, stated_limit
 from firstup.spec.messages import Invalid, UnknownKey, problems_of
-from firstup.spec.spelling import nearest, normalized_key
+from firstup.spec.spelling import misspelled, nearest, normalized_key
 
 __all__ = ["Args", "Invalid", "Switch", "nearest", "parse"]
 
@@ -56,7 +57,7 @@ class Args(pydantic.BaseModel, metaclass=_RaisesConfigError):
         for key, value in given.items():
             name, most = keys.get(normalized_key(str(key)), (None, 0))
             if name is None:
-                fields[str(key)] = UnknownKey(nearest(str(key).lower(), cls.model_fields), tuple(cls.model_fields))
+                fields[str(key)] = UnknownKey(_hint(str(key), cls), tuple(cls.model_fields))
             elif name in fields:
                 raise Invalid("is given twice, in two spellings. Keep one.", name)
             elif value is not None:
@@ -95,6 +96,11 @@ def parse(
     except pydantic.ValidationError as error:
         # The cause would print the values, which may be secret.
         raise ConfigError(problems_of(error, where)) from None
+
+
+def _hint(key: str, cls: type[Args]) -> str | None:
+    meant = misspelled(key, cls.model_fields)
+    return counterpart(key, cls.model_fields) or (meant and f"Did you mean `{meant}`?")
 
 
 @functools.cache

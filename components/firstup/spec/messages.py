@@ -32,7 +32,7 @@ def dotted(steps: Iterable[str | int]) -> str:
 class UnknownKey:
     """Stands in for the value of a key that its class lacks, and carries what the message needs."""
 
-    nearest: str | None
+    hint: str | None
     choices: tuple[str, ...]
 
 
@@ -63,8 +63,8 @@ def _problem(details: ErrorDetails, where: str) -> Problem:
 def _message(details: ErrorDetails) -> str:
     kind, value, context = details["type"], details["input"], details.get("ctx", {})
     if isinstance(value, UnknownKey):
-        if value.nearest:
-            return f"unknown key. Did you mean `{value.nearest}`?"
+        if value.hint:
+            return f"unknown key. {value.hint}"
         return f"unknown key. Remove it, or use one of: {', '.join(value.choices)}."
     if isinstance(value, pulumi.Output):
         return "decides which resources exist, so it cannot be an Output or a secret. Give a plain value."

@@ -39,6 +39,7 @@ def _pause_before_retry(response: Any, attempts: int, **_: object) -> float | No
     return faults.RETRY_REAL_SECONDS if is_passing and attempts < faults.ATTEMPTS else None
 
 
+@cache
 def service_model(service: str) -> Any:
     with _LOCK:
         return _SESSION.get_service_model(service)

@@ -11,7 +11,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug import Request, Response
 
 from firstup_sandbox.accounts import Credentials
-from firstup_sandbox.aws import leftovers, moto_patches
+from firstup_sandbox.aws import leftovers, moto_patches, moto_refusals
 from firstup_sandbox.aws.calls import AwsError, Scope
 from firstup_sandbox.aws.fleet import Fleet
 from firstup_sandbox.core import delays
@@ -45,6 +45,7 @@ class Emulated:
     def answer(self, service: str, scope: Scope, request: Request) -> Response:
         body = request.get_data()
         action = request.values.get("Action", "") if service in ("ec2", "iam") else ""
+        moto_refusals.refuse_invalid(service, action, request)
         if action == "RunInstances":
             body = moto_patches.patch_run_instances(body)
         environ = {**request.environ, "HTTP_X_MOTO_ACCOUNT_ID": scope.account}

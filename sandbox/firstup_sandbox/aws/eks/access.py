@@ -6,6 +6,7 @@ import time
 from firstup_sandbox.aws.calls import AwsError, Json
 from firstup_sandbox.aws.eks.access_policies import POLICIES
 from firstup_sandbox.aws.eks.model import Call, Cluster, Grant, find, invalid, require_new
+from firstup_sandbox.aws.eks.request_rules import require_takes_policies
 from firstup_sandbox.core import delays
 
 
@@ -49,6 +50,7 @@ def associate_access_policy(call: Call) -> Json:
     if call["principalArn"] not in cluster.entries:
         message = "The specified principalArn could not be found: it has no access entry."
         raise AwsError(404, "ResourceNotFoundException", message, hazard="association-before-entry", subject=subject)
+    require_takes_policies(_entry(call).description)
     prefix, _, name = policy.partition(":eks::aws:cluster-access-policy/")
     if not prefix or not name.startswith(("Amazon", "AWS")):
         raise invalid(f"The policyArn {policy} is not an access policy, such as {', '.join(POLICIES)}.")
@@ -72,10 +74,10 @@ def admit_creator(cluster: Cluster) -> None:
     _add_policy(_add_entry(cluster, cluster.scope.caller.principal, {}, 0), policy, {"type": "cluster"}, 0)
 
 
-def admit_nodes(cluster: Cluster, role_arn: str) -> None:
+def admit_nodes(cluster: Cluster, role_arn: str, kind: str = "EC2_LINUX") -> None:
     if role_arn not in cluster.entries:
         given = {
-            "type": "EC2_LINUX",
+            "type": kind,
             "kubernetesGroups": ["system:nodes"],
             "username": "system:node:{{EC2PrivateDNSName}}",
         }

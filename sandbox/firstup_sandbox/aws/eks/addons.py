@@ -1,5 +1,6 @@
 """The life of a managed add-on."""
 
+import json
 import re
 import time
 from http import HTTPStatus
@@ -7,7 +8,7 @@ from http import HTTPStatus
 import yaml
 
 from firstup_sandbox.aws.calls import Json
-from firstup_sandbox.aws.eks import addon_catalog, pod_identity
+from firstup_sandbox.aws.eks import addon_catalog, addon_schemas, pod_identity
 from firstup_sandbox.aws.eks.addon_health import Health
 from firstup_sandbox.aws.eks.clusters import DEFAULT_VERSION
 from firstup_sandbox.aws.eks.model import Addon, Call, Cluster, find, invalid, minor, require_new
@@ -87,6 +88,11 @@ def describe_addon_versions(call: Call) -> Json:
     return {"addons": list(map(describe, [call["addonName"]] if call.get("addonName") else addon_catalog.CATALOG))}
 
 
+def describe_addon_configuration(call: Call) -> Json:
+    schema = addon_schemas.schema_of(call["addonName"])
+    return {**call.given("addonName", "addonVersion"), "configurationSchema": json.dumps(schema)}
+
+
 def _addon(call: Call) -> Addon:
     return find(call.cluster.addons, "add-on", call["addonName"])
 
@@ -102,6 +108,7 @@ def _render(cluster: Cluster, description: Json) -> list[Json]:
         values = None
     if not isinstance(values, dict):
         raise invalid("ConfigurationValue provided in request is not supported: it must be a JSON or YAML object.")
+    addon_schemas.validate(name, values)
     return addon_catalog.manifests(name, version, values, description["namespaceConfig"]["namespace"])
 
 

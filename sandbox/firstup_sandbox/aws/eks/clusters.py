@@ -24,10 +24,7 @@ from firstup_sandbox.layout import AWS_URL
 ZONE = "eks.amazonaws.com"
 DEFAULT_VERSION = "1.34"
 _KEPT_AS_GIVEN = ("computeConfig", "storageConfig", "upgradePolicy", "zonalShiftConfig", "deletionProtection")
-_RESERVED = [
-    ipaddress.IPv4Network(block)
-    for block in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")
-]
+_ZONES_WITHOUT_EKS = ("use1-az3", "usw1-az2", "cac1-az3")
 _AUTHENTICATION_MODES = ("CONFIG_MAP", "API_AND_CONFIG_MAP", "API")
 
 
@@ -71,6 +68,8 @@ def create_cluster(call: Call) -> Json:
     call.clusters[name] = cluster
     if access_config.get("bootstrapClusterCreatorAdminPermissions", True):
         access.admit_creator(cluster)
+    if cluster.is_auto and (node_role := description["computeConfig"].get("nodeRoleArn")):
+        access.admit_nodes(cluster, node_role, "EC2")
     _make_log_group(cluster)
     booted = threading.Event()
     call.world.background(lambda: _boot(cluster, bootstraps, booted))
@@ -166,6 +165,11 @@ def _make_vpc_config(call: Call) -> Json:
     subnets = prerequisites.require_subnets(ec2, given.get("subnetIds", []))
     if len({subnet["AvailabilityZone"] for subnet in subnets}) < 2:
         raise invalid("Subnets specified must be in at least two different AZs")
+    if zones := [
+        subnet["AvailabilityZone"] for subnet in subnets if subnet["AvailabilityZoneId"] in _ZONES_WITHOUT_EKS
+    ]:
+        message = f"Cannot create cluster because EKS does not support creating control plane instances in {zones[0]}."
+        raise AwsError(400, "UnsupportedAvailabilityZoneException", message)
     vpc, name = subnets[0]["VpcId"], f"eks-cluster-sg-{call['name']}-{secrets.token_hex(4)}"
     group = ec2.create_security_group(GroupName=name, Description="Made by EKS", VpcId=vpc)["GroupId"]
     defaults = {"endpointPublicAccess": True, "endpointPrivateAccess": False, "publicAccessCidrs": ["0.0.0.0/0"]}
@@ -220,8 +224,6 @@ def _validate(settings: Json) -> None:
     network = settings["resourcesVpcConfig"]
     if not (network.get("endpointPublicAccess", True) or network.get("endpointPrivateAccess")):
         raise invalid("Private and public endpoint access cannot be false")
-    if reserved := [cidr for cidr in network.get("publicAccessCidrs", []) if _is_reserved(cidr)]:
-        raise invalid(f"The following CIDRs are not allowed in publicAccessCidrs: [{', '.join(reserved)}]")
     capabilities = (
         settings.get("computeConfig", {}),
         settings.get("kubernetesNetworkConfig", {}).get("elasticLoadBalancing", {}),
@@ -229,11 +231,6 @@ def _validate(settings: Json) -> None:
     )
     if len({bool(each.get("enabled")) for each in capabilities}) > 1:
         raise invalid("For EKS Auto Mode, compute, load balancing and block storage must be all on or all off.")
-
-
-def _is_reserved(cidr: str) -> bool:
-    network = ipaddress.ip_network(cidr, strict=False)
-    return network.version == 4 and any(ipaddress.IPv4Network(network).subnet_of(block) for block in _RESERVED)
 
 
 def _update(cluster: Cluster, kind: str, delay: delays.Delay, changes: Json) -> Json:

@@ -6,7 +6,7 @@ import threading
 from dataclasses import replace
 
 from firstup_sandbox.aws.calls import Json
-from firstup_sandbox.aws.eks import prerequisites
+from firstup_sandbox.aws.eks import node_rules, prerequisites
 from firstup_sandbox.aws.eks.model import Cluster, Host, NodeGroup
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import KubeError
@@ -27,6 +27,8 @@ def is_valid_taint(taint: Json) -> bool:
 
 def bring_up(cluster: Cluster, group: NodeGroup, count: int) -> str | None:
     """Join booted instances and wait until they are Ready. Return why they gave up, if they did."""
+    if problem := _lasting_problem(cluster, group.description):
+        return problem
     world, clock = cluster.world, cluster.world.clock
     deadline = clock.now() + world.draw(delays.NODES_GIVE_UP, group.subject)
     noted = set()
@@ -55,6 +57,13 @@ def bring_up(cluster: Cluster, group: NodeGroup, count: int) -> str | None:
     reason = "the nodes stayed NotReady, because no CNI runs on them"
     world.journal.record(group.subject, "stalled", hazard="nodes-without-cni", reason=reason)
     return f"Unhealthy nodes in the kubernetes cluster: {reason}"
+
+
+def _lasting_problem(cluster: Cluster, spec: Json) -> str | None:
+    entry = cluster.entries.get(spec["nodeRole"])
+    if entry and entry.description["type"] == "STANDARD":
+        return "Instances failed to join the kubernetes cluster: the access entry of their role is not one for nodes"
+    return node_rules.start_problem(spec, node_rules.template_data(cluster.client("ec2"), spec))
 
 
 def _join_blocker(cluster: Cluster, group: NodeGroup) -> tuple[str, str] | None:

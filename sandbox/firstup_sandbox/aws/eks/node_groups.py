@@ -8,7 +8,7 @@ from botocore.exceptions import ClientError
 
 from firstup_sandbox.aws import leftovers
 from firstup_sandbox.aws.calls import Json
-from firstup_sandbox.aws.eks import access, machines, prerequisites
+from firstup_sandbox.aws.eks import access, machines, node_rules, prerequisites
 from firstup_sandbox.aws.eks.model import Call, Cluster, NodeGroup, find, invalid, minor, require_new
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube import disruption
@@ -31,6 +31,8 @@ def create_nodegroup(call: Call) -> Json:
     template = call.get("launchTemplate")
     if template and "diskSize" in call.parameters:
         raise invalid("Disk size must be specified within the launch template.")
+    if call.get("amiType") == "CUSTOM" and (given := call.given("version", "releaseVersion")):
+        raise invalid(f"You cannot specify the field {next(iter(given))} when using custom AMIs.")
     description = {
         "status": "CREATING",
         "version": cluster.description["version"],
@@ -56,7 +58,8 @@ def create_nodegroup(call: Call) -> Json:
 
     def finish() -> None:
         if problem := _resize(cluster, group):
-            group.report("NodeCreationFailure", problem)
+            is_template = problem.startswith(node_rules.BAD_USER_DATA)
+            group.report("Ec2LaunchTemplateInvalidConfiguration" if is_template else "NodeCreationFailure", problem)
         group.become("CREATE_FAILED" if problem else "ACTIVE")
 
     has_nodes = description["scalingConfig"]["desiredSize"]
@@ -160,8 +163,7 @@ def _validate(cluster: Cluster, spec: Json) -> None:
         raise invalid(
             f"Nodegroup version {spec['version']} is ahead of the cluster's {cluster.description['version']}."
         )
-    if spec["amiType"].startswith("AL2_") and minor(spec["version"]) >= 33:
-        raise invalid(f"AMI Type {spec['amiType']} is only supported for kubernetes versions 1.32 or earlier")
+    node_rules.validate(spec, node_rules.template_data(cluster.client("ec2"), spec))
     if not all(map(machines.is_valid_taint, spec["taints"])):
         raise invalid("A taint needs a key, and the effect NO_SCHEDULE, NO_EXECUTE or PREFER_NO_SCHEDULE.")
 

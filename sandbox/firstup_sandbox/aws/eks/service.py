@@ -18,6 +18,7 @@ from firstup_sandbox.aws.eks import (
     fargate_profiles,
     node_groups,
     pod_identity,
+    request_rules,
     tags,
 )
 from firstup_sandbox.aws.eks.model import REVIEW_PATH, Call, Cluster, invalid
@@ -44,6 +45,7 @@ class EksService:
         handlers = (getattr(module, xform_name(name), None) for module in _OPERATION_MODULES)
         if (handler := next(filter(None, handlers), None)) is None:
             raise AwsError(400, "InvalidRequestException", f"The sandbox does not model eks:{name}.")
+        request_rules.validate(name, parameters)
         with self._lock:
             call = Call(self._world, scope, parameters, self._clusters[scope.account, scope.region])
             return json_response(handler(call))

@@ -23,7 +23,8 @@ Function = Callable[[Session, Properties], Properties]
 
 def _availability_zones(session: Session, arguments: Properties) -> Properties:
     zones = session.client("ec2", arguments.get("region")).describe_availability_zones()["AvailabilityZones"]
-    kept = [zone for zone in zones if zone["ZoneName"] not in arguments.get("excludeNames", [])]
+    excluded = {*arguments.get("excludeNames", []), *arguments.get("excludeZoneIds", [])}
+    kept = [zone for zone in zones if excluded.isdisjoint((zone["ZoneName"], zone["ZoneId"]))]
     return {
         "id": session.region,
         "names": [zone["ZoneName"] for zone in kept],
