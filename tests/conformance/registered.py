@@ -53,11 +53,11 @@ class Item:
 
 
 def stand_in(token):
-    return AwsHandler(_session(), RESOURCES[token])
+    return AwsHandler(session(), RESOURCES[token])
 
 
 @functools.cache
-def _session():
+def session():
     own = boto3.Session().get_credentials()
     launch = Mock()  # of which these calls use only the journal
     return Session(launch, DEFAULT_REGION, Credentials(own.access_key, own.secret_key, DEFAULT_CALLER), {})
@@ -115,7 +115,7 @@ class _Aws(Clouds):
             return super().call(args)
         inputs = _plain(args.args)
         is_users_own = args.token.endswith((":getVpc", ":getSubnet"))
-        outputs = _EXISTING if is_users_own else FUNCTIONS[args.token](_session(), inputs)
+        outputs = _EXISTING if is_users_own else FUNCTIONS[args.token](session(), inputs)
         key = repr(sorted(inputs.items()))
         label = self._label(hashlib.sha256(key.encode()).hexdigest()[:8])
         self.items[args.token, key] = Item("data", args.token, label, inputs, outputs)

@@ -1,7 +1,7 @@
 """Keys and choices are the same in any letter case, and with any of `_`, `-` and a space between their words."""
 
 import difflib
-import os.path
+import itertools
 import re
 from collections.abc import Iterable
 from typing import Any, get_args
@@ -50,7 +50,7 @@ def _is_like(word: str, other: str) -> bool:
 
 def _is_one_slip(one: str, other: str) -> bool:
     """At most one letter is added, dropped or changed, or two neighbours are swapped."""
-    shared = len(os.path.commonprefix([one, other]))
+    shared = sum(1 for _ in itertools.takewhile(bool, map(str.__eq__, one, other)))
     one, other = one[shared:], other[shared:]
     is_swapped = one[:2] == other[:2][::-1] and one[2:] == other[2:]
     return is_swapped or one[1:] in (other, other[1:]) or one == other[1:]

@@ -1,0 +1,59 @@
+"""Random configs give no traceback, and what passes the preview is taken by the real provider and by the sandbox.
+
+Set FIRSTUP_DRAW_SEED to try other configs.
+"""
+
+import json
+import os
+import random
+
+import pytest
+
+from firstup.config.stack import KINDS
+from firstup.errors import FirstupError
+from tests.conformance import programs, replay, tofu
+from tests.conformance.drawn import Drawer
+from tests.conformance.registered import items_of
+from tests.conformance.terraform import Converter
+
+SEED = int(os.environ.get("FIRSTUP_DRAW_SEED", "1"))
+_COUNTS = {"eks": 14, "kapsule": 4, "kubeadm": 4, "existing": 2}
+_CHANGES = 150
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_description_gives_a_traceback(kind):
+    drawer = Drawer(random.Random(f"{SEED} {kind}"))
+    grown = [drawer.description(kind, "shop", _CHANGES) for _ in range(10)]
+    assert len({json.dumps(one) for one in grown}) == len(grown)
+
+
+def judge_all(seed):
+    drawer, items, faults, passed = Drawer(random.Random(seed)), [], [], dict.fromkeys(KINDS, 0)
+    for kind in KINDS:
+        for number in range(_COUNTS[kind]):
+            description = drawer.description(kind, f"{kind}{number}", _CHANGES)
+            print(json.dumps(description))
+            try:
+                made = items_of(programs.described(description["name"], **description))
+            except FirstupError as error:
+                print(f"refused in the preview: {error}")
+                continue
+            passed[kind] += 1
+            items += made
+            faults += replay.refusals(made)
+    real = tofu.Tofu("validate")
+    real.write(Converter(real.schema()).configuration(items, linked=False))
+    faults += real.complaints()
+    print(f"passed the preview: {passed}; {len(items)} resources and lookups", *faults, sep="\n")
+    assert not faults
+    assert all(passed[kind] >= count / 2 for kind, count in _COUNTS.items())
+
+
+@pytest.mark.conformance
+def test_what_passes_the_preview_is_refused_neither_by_the_real_provider_nor_by_the_sandbox(sandbox):
+    tofu.install()
+    run = sandbox.call(judge_all, SEED)
+    print(run.output)
+    assert run.status == 0
