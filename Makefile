@@ -7,8 +7,8 @@ PYTEST := $(BIN)/python -m compileall -q components policies sandbox && $(BIN)/p
 
 .PHONY: demo tools test test-long test-oldest quick conformance bench lint docs install
 
-demo: .venv/.installed  ## Bring STACK up and down on the simulated cloud
-	@$(BIN)/firstup demo --stack "$(STACK)"
+demo: .venv/.installed  ## Bring STACK up and down on the simulated cloud; VERBOSE=1 shows Pulumi's log
+	@$(BIN)/firstup demo --stack "$(STACK)" $(if $(filter-out 0,$(VERBOSE)),--verbose)
 
 tools: .venv/.installed  ## The current Pulumi engine and the real Kubernetes plugin, in .tools
 	@$(BIN)/python -m tools.build
@@ -29,7 +29,7 @@ quick: .venv/.installed-dev  ## Unit tests, for daily work
 conformance: .venv/.installed-dev  ## The long runs with judges from outside, such as the real AWS provider
 	$(PYTEST) -m conformance --numprocesses 4 --dist loadfile
 
-bench: .venv/.installed-dev  ## The figures of docs/performance.md; BENCH names some of them
+bench: .venv/.installed-dev  ## The figures of docs/internals/performance.md; BENCH names some of them
 	$(BIN)/python -m benchmarks $(BENCH)
 
 lint: .venv/.installed-dev  ## Style, types and the direction of imports
@@ -42,10 +42,10 @@ lint: .venv/.installed-dev  ## Style, types and the direction of imports
 	$(BIN)/mypy policies/__main__.py
 	$(BIN)/lint-imports
 
-docs: .venv/.installed-dev  ## The generated pages
-	$(BIN)/python -m tools.reference > docs/config.md
-	$(BIN)/python -m tools.reference schema > firstup.schema.json
-	$(BIN)/python -m firstup_policies.reports.manual > docs/rules.md
+docs: .venv/.installed-dev  ## All that is generated: the TypedDicts, the schema and the reference pages
+	$(BIN)/python -m tools.dicts
+	$(BIN)/python -m tools.reference
+	$(BIN)/python -m firstup_policies.reports.manual > docs/reference/rules.md
 
 install: .venv/.installed  ## Just the virtualenv, for a real cloud
 
