@@ -13,9 +13,9 @@ from firstup.gates.workload import WorkloadKind
 from firstup.kube.images import Image
 from firstup.kube.objects import Ref
 from firstup.spec import Args, Input, Invalid, Switch
-from firstup.spec.iam import Policies, RoleArn
+from firstup.spec.iam import Policies, RoleArn, Statement
 from firstup.spec.scheduling import LabelKey, LabelValue, TolerationArgs
-from firstup.spec.values import AnyCase, Duration, ObjectName, Version, Word, matching
+from firstup.spec.values import AnyCase, Duration, NamespaceName, ObjectName, Version, Word, matching
 
 if TYPE_CHECKING:
     from firstup.addons.dicts import AddonArgsDict, ChartArgsDict, IdentityArgsDict, ReadyArgsDict
@@ -146,7 +146,7 @@ class IdentityArgs(Switch):
     policies: Policies | None = None
     """More policies for the role. Each policy is an ARN or the name of an AWS-managed policy. Give a list, or a map
     with keys of your choice if an ARN is an Output."""
-    statements: Input[list[dict[str, Any]]] | None = None
+    statements: Input[list[Statement]] | None = None
     """IAM policy statements for the role. They replace the statements that firstup has for an add-on that it knows."""
 
     if TYPE_CHECKING:
@@ -186,7 +186,7 @@ class AddonArgs(Args):
     version: Input[Version] | None = None
     """The version of the chart or of the managed add-on. By default a chart stays at the version that was first
     installed, and AWS picks the version of a managed add-on."""
-    namespace: ObjectName | None = None
+    namespace: NamespaceName | None = None
     """The namespace to install into. An add-on that firstup knows goes to its usual namespace by default. Any other
     chart goes to a namespace with the add-on's name, and manifests go to `default`."""
     values: Input[dict[str, Any]] | None = None

@@ -11,6 +11,7 @@ from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.identity import identity_of
 from firstup.aws.network_args import AwsNetworkArgs, subnet_cidr
 from firstup.aws.network_keys import LOSS, fixed_keys
+from firstup.aws.zones import zone_names
 from firstup.errors import ConfigError
 from firstup.gates.guard import DataLossGuard
 from firstup.spec import parse
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from firstup.aws.dicts import AwsNetworkArgsDict
 
 _ANYWHERE = "0.0.0.0/0"
-_ZONES_WITHOUT_EKS = ("use1-az3", "usw1-az2", "cac1-az3")
 # The load balancer controller finds its subnets by these.
 _ROLE_TAGS = {"public": {"kubernetes.io/role/elb": "1"}, "private": {"kubernetes.io/role/internal-elb": "1"}}
 
@@ -150,20 +150,13 @@ class AwsNetwork(pulumi.ComponentResource):
             self.control_plane_subnet_ids = _list([subnet.id for subnet in apart])
 
     def _first_zones(self) -> list[pulumi.Output[str]]:
-        found = aws.get_availability_zones_output(
-            exclude_zone_ids=_ZONES_WITHOUT_EKS,
-            # Leaves out Local and Wavelength Zones.
-            filters=[{"name": "opt-in-status", "values": ["opt-in-not-required"]}],
-            opts=pulumi.InvokeOptions(parent=self),
-        )
-
         def enough(names: Sequence[str]) -> list[str]:
             if len(names) < self.args.size:
                 fix = f"this region has {len(names)} usable zones, not {self.args.size}. Set it to {len(names)}."
                 raise ConfigError.at(f"{self._prefix}.network.zone_count", fix)
             return sorted(names)
 
-        names = found.names.apply(enough)
+        names = zone_names(self, only_with_eks=True).apply(enough)
         return [names[index] for index in range(self.args.size)]
 
     def _subnet(self, tier: str, index: int, zone: pulumi.Input[str]) -> aws.ec2.Subnet:

@@ -16,13 +16,25 @@ if TYPE_CHECKING:
 DEFAULT_CIDR = "10.0.0.0/16"
 _DEFAULT_ZONES = 3
 _MAX_ZONES = 6
+_NOT_FOR_VPCS = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4")
 _FOR_EXISTING = ("vpc_id", "subnet_ids", "control_plane_subnet_ids", "public_subnet_ids")
 
 
 def _vpc_sized(cidr: str) -> str:
     if not 16 <= ipaddress.IPv4Network(cidr).prefixlen <= 22:
         raise ValueError("must be between /16 and /22: AWS allows no larger VPC, and a smaller one holds no subnets.")
+    if any(ipaddress.IPv4Network(cidr).subnet_of(ipaddress.IPv4Network(block)) for block in _NOT_FOR_VPCS):
+        raise ValueError("is a range that AWS allows no VPC to have. Use a private one, like 10.0.0.0/16.")
     return cidr
+
+
+def _subnet_sized(cidr: str) -> str:
+    if not 16 <= ipaddress.IPv4Network(cidr).prefixlen <= 28:
+        raise ValueError("must be between /16 and /28, like every subnet in AWS.")
+    return cidr
+
+
+SubnetCidr = Annotated[Cidr, AfterValidator(_subnet_sized)]
 
 
 Zone = Annotated[str, LowerCase, matching(r"[a-z]{2,4}(-[a-z]+)+-\d[a-z]", "an availability zone, like eu-west-1a")]
@@ -46,11 +58,11 @@ class AwsNetworkArgs(Args):
     zones: Annotated[list[Input[Zone]], Field(min_length=1, max_length=_MAX_ZONES), Distinct] | None = None
     """The names of the availability zones of a new VPC. Subnets are numbered in this order, so add zones only at the
     end."""
-    private_cidrs: list[Input[Cidr]] | None = None
+    private_cidrs: list[Input[SubnetCidr]] | None = None
     """The ranges of the private subnets, one for each zone. By default each is an eighth of the VPC."""
-    public_cidrs: list[Input[Cidr]] | None = None
+    public_cidrs: list[Input[SubnetCidr]] | None = None
     """The ranges of the public subnets, one for each zone. By default they share the last eighth of the VPC."""
-    control_plane_cidrs: list[Input[Cidr]] | None = None
+    control_plane_cidrs: list[Input[SubnetCidr]] | None = None
     """The ranges of extra subnets, one for each zone, that hold only the control plane and have no route to the
     internet. A /28 each is enough. By default the control plane uses the private subnets."""
     nat: Annotated[Literal["per-zone", "single"], AnyCase] = "per-zone"

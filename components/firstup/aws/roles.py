@@ -76,7 +76,7 @@ def make_role(
         grants.append(attachment)
         if key in (policies or {}):
             before_the_end(require_managed_policy(attachment, arn, f"{name}.policies.{key}"))
-    if statements is not None:
+    if statements is not None and not (isinstance(statements, list) and not statements):  # IAM refuses an empty list.
         grants.append(
             aws.iam.RolePolicy(
                 name, name="firstup", role=role.name, policy=_document(statements), opts=child_of(parent)

@@ -8,7 +8,7 @@ from firstup.aws.tags import require_general_rules
 from firstup.spec import Input
 from firstup.spec.values import LowerCase, Text, matching
 
-MAX_TAGS = 45  # AWS allows 50, and EKS adds its own
+_MAX_TAGS = 45  # AWS allows 50, and EKS adds its own
 
 
 def _distinct(items: list[Any]) -> list[Any]:
@@ -20,7 +20,7 @@ def _distinct(items: list[Any]) -> list[Any]:
 
 Distinct = AfterValidator(_distinct)
 
-Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=MAX_TAGS), AfterValidator(require_general_rules)]]
+Tags = Input[Annotated[dict[str, Input[Text]], Field(max_length=_MAX_TAGS), AfterValidator(require_general_rules)]]
 
 SubnetId = Annotated[str, matching(r"subnet-\w+", "a subnet's ID, like subnet-0a1b2c3d")]
 

@@ -1,10 +1,11 @@
 """The descriptions of who may use an EKS cluster."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from firstup.spec import Args, Input, Invalid
+from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.spelling import match_choice
 from firstup.spec.values import AnyCase, Word, matching
 
@@ -20,6 +21,24 @@ _SHORT_POLICIES = {
 }
 
 EntryType = Literal["STANDARD", "EC2", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX"]
+_RESERVED_USERS = ("system:", "eks:", "aws:", "amazon:", "iam:")
+
+
+def _own_group(group: str) -> str:
+    if group.startswith("system:"):
+        raise ValueError(
+            "starts with `system:`, which EKS refuses. In place of system:masters, write `policies: [cluster-admin]`. "
+            "For the role of nodes, write `type: EC2_LINUX`."
+        )
+    return group
+
+
+def _own_user(name: str) -> str:
+    if name.startswith(_RESERVED_USERS):
+        raise ValueError(f"starts with one of {', '.join(_RESERVED_USERS)}, which EKS refuses. Choose another name.")
+    if re.match(r"[^:]*\{\{SessionName", name):
+        raise ValueError("needs a colon somewhere before {{SessionName}}. Write it like admin:{{SessionName}}.")
+    return name
 
 
 def _policy_name(given: Any) -> Any:
@@ -73,9 +92,10 @@ class AccessEntryArgs(Args):
     makes an entry itself."""
     policies: list[AccessPolicyArgs] = Field(default_factory=list)
     """The EKS access policies that the principal gets."""
-    groups: Input[list[Input[Word]]] | None = None
-    """The Kubernetes groups that the principal joins, for use in your own RBAC bindings."""
-    user_name: Input[Word] | None = None
+    groups: Input[list[Input[Annotated[Word, AfterValidator(_own_group)]]]] | None = None
+    """The Kubernetes groups that the principal joins, for use in your own RBAC bindings. EKS refuses a group
+    that starts with `system:`."""
+    user_name: Input[Annotated[Word, AfterValidator(_own_user)]] | None = None
     """The principal's user name in Kubernetes. By default EKS chooses the name."""
     type: Annotated[EntryType, AnyCase] = "STANDARD"
     """The type of the access entry. Types other than `STANDARD` are for the roles of nodes and of Fargate pods."""
@@ -89,4 +109,17 @@ class AccessEntryArgs(Args):
         names = [policy.name for policy in self.policies]
         if len(set(names)) < len(names):
             raise Invalid("names a policy twice. Give it once, with all its namespaces.", "policies")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_type(self) -> Self:
+        principal = known(self.principal_arn)
+        if principal and ":role/aws-service-role/" in principal:
+            raise Invalid("is a service-linked role, for which EKS allows no entry. Remove the entry.", "principal_arn")
+        if principal and self.type != "STANDARD" and ":role/" not in principal:
+            raise Invalid(f"must be a role in an entry of the type {self.type}.", "principal_arn")
+        # Auto Mode's type, EC2, gets its rights from a policy.
+        for key in () if self.type in ("STANDARD", "EC2") else ("groups", "user_name", "policies"):
+            if known(getattr(self, key)):
+                raise Invalid(f"is set by EKS in an entry of the type {self.type}. Remove it, or `type`.", key)
         return self

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from firstup.addons.catalog import AddonSupport
 from firstup.addons.placement import NodeSource
+from firstup.aws import models
 from firstup.clusters.args import MAX_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
 from firstup.eks import catalog
 from firstup.eks.control_plane_args import EksControlPlaneArgs
@@ -68,13 +69,10 @@ class EksClusterArgs(EksControlPlaneArgs, ClusterArgs):
             if own and clusters and not 0 <= int(clusters[2:]) - int(own[2:]) <= 1:
                 message = "must be the cluster's version or the one before: EKS upgrades no further past a pool."
                 raise Invalid(message, "node_pools", name, "version")
-            runs = clusters if pool.version is None else own
-            if runs and pool.release_minor not in (None, runs):
-                message = (
-                    f"is an image for Kubernetes {pool.release_minor}, and the pool is to run {runs}. "
-                    f"Name a release of {runs}, or remove the key."
-                )
-                raise Invalid(message, "node_pools", name, "release_version")
+            try:
+                pool.require_image_for(clusters if pool.version is None else own)
+            except Invalid as error:
+                raise error.under("node_pools", name) from None
         for planned in self.plan():
             addon = planned.addon
             if (
@@ -86,4 +84,21 @@ class EksClusterArgs(EksControlPlaneArgs, ClusterArgs):
             is_on_fargate = planned.node_source is not None and planned.node_source.selectors is not None
             if is_on_fargate and addon.identity and addon.identity.mode == "pod-identity":
                 raise Invalid("Fargate has no pod identity. Use `irsa`.", "addons", addon.name, "identity", "mode")
+        return self
+
+    @model_validator(mode="after")
+    def _compute_fits_the_cluster(self) -> Self:
+        entries = {known(entry.principal_arn): (name, entry.type) for name, entry in self.access_entries.items()}
+        parts: list[tuple[str, str, EksNodePoolArgs | EksFargateProfileArgs]] = [
+            *(("node_pools", name, pool) for name, pool in self.node_pools.items()),
+            *(("fargate_profiles", name, profile) for name, profile in self.fargate_profiles.items()),
+        ]
+        for key, name, part in parts:
+            tags = {*(known(self.tags) or ()), *(known(part.tags) or ()), *(["Name"] if key == "node_pools" else [])}
+            if part.tags and len(tags) > models.longest("eks", "TagMap"):
+                raise Invalid("come to more than AWS allows, with the cluster's. Remove some.", key, name, "tags")
+            entry, kind = entries.get(known(part.role_arn) or "", ("", ""))
+            if kind == "STANDARD":
+                message = f"is the role of {key}.{name}, which needs the entry that EKS makes for it. Remove this one."
+                raise Invalid(message, "access_entries", entry, "principal_arn")
         return self

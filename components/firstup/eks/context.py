@@ -14,6 +14,7 @@ from firstup.addons.catalog import Data
 from firstup.addons.context import AddonInstall, Installed, WithManagedAddons
 from firstup.addons.custody import Custody
 from firstup.aws.identity import identity_of
+from firstup.aws.tags import for_iam
 from firstup.eks import catalog, kubeconfig, managed_addon, pod_roles
 from firstup.eks.kubeconfig import KubeconfigArgs
 from firstup.errors import ConfigError
@@ -84,7 +85,7 @@ class EksContext(WithManagedAddons):
             audiences = ["sts.amazonaws.com"]
             opts = child_of(self.parent)
             return aws.iam.OpenIdConnectProvider(
-                self.name, url=issuer, client_id_lists=audiences, tags=self.tags, opts=opts
+                self.name, url=issuer, client_id_lists=audiences, tags=for_iam(self.tags, self.name), opts=opts
             ).arn
         return pulumi.Output.all(_facts(self.cluster), issuer).apply(
             lambda both: (

@@ -7,21 +7,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pulumi
 import pulumi_aws as aws
 
-from firstup._pulumi.edges import after, child_of
+from firstup._pulumi.edges import after, before_the_end, child_of
 from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.identity import identity_of
 from firstup.aws.names import safe_name
 from firstup.aws.network import AwsNetwork
 from firstup.aws.roles import Role, make_role, trust_service
+from firstup.aws.zones import require_zones_with_eks
 from firstup.clusters.network import with_network
 from firstup.eks import kubeconfig
 from firstup.eks.access_entries import make_access_entries
 from firstup.eks.context import EksContext
-from firstup.eks.control_plane_args import EksControlPlaneArgs
+from firstup.eks.control_plane_args import NO_ROUTE_FOR_AUTO_MODE, EksControlPlaneArgs
 from firstup.eks.fixed_keys import OWN_KEY, fixed_keys, key_description
 from firstup.eks.gates.imports import ImportsCheck
 from firstup.eks.gates.interfaces import InterfacesCleanup
 from firstup.eks.key import key_behind
+from firstup.eks.preflight import check_cluster
+from firstup.errors import ConfigError
 from firstup.gates.access import ClusterAccess
 from firstup.gates.api import ApiGate
 from firstup.gates.guard import DataLossGuard
@@ -102,6 +105,7 @@ class EksControlPlane(pulumi.ComponentResource):
         keys = fixed_keys(args, derived_name, self._given_key)
         self._guard = DataLossGuard(name, self, keys, lookup=self._lookup(cluster_name))
         self.cluster = self._cluster(cluster_name)
+        self._check_ahead()
         network_backstop = self.network.guard.backstop or self.network.guard.arm(self, after=[self.cluster])
         backstop = self._guard.arm(self, [self.cluster], after=[network_backstop])
         reached = EksContext.of(self.cluster, name, self, args.kubeconfig)
@@ -137,6 +141,20 @@ class EksControlPlane(pulumi.ComponentResource):
             kubeconfig.require_expressible(kubeconfig.kubernetes_user(*both), both[1], self._prefix)
 
         pulumi.Output.all(identity_of(self), dict(self._args.kubeconfig)).apply(validate)
+
+    def _check_ahead(self) -> None:
+        name, network = self._prefix, self.network.args
+        before_the_end(check_cluster(name, self.cluster, self._args.version, network))
+        if network.zones:
+            require_zones_with_eks(network.zones, self, f"{name}.network.zones")
+        if self._args.is_auto and network.control_plane_subnet_ids is not None:
+            pulumi.log.warn(
+                "Auto Mode starts its nodes in `network.control_plane_subnet_ids`, not in `subnet_ids`. "
+                "Those subnets need a route out, and room for the nodes and their pods.",
+                self,
+            )
+        if self._args.is_auto and network.control_plane_cidrs:  # Of a network that was made apart.
+            raise ConfigError.at(f"{name}.network.control_plane_cidrs", NO_ROUTE_FOR_AUTO_MODE)
 
     def _lookup(self, cluster_name: pulumi.Input[str]) -> dict[str, Any]:
         own_key = {"ownKey": OWN_KEY, "keyDescription": key_description(self._prefix)}

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self, Unpack
 from pydantic import AfterValidator, Field, model_validator
 
 from firstup.aws.network_args import AwsNetworkArgs
+from firstup.aws.tags import require_iam_rules
 from firstup.aws.values import SecurityGroupIds, Tags
 from firstup.clusters.allow_list import AllowListArgs
 from firstup.eks.access_args import CLUSTER_ADMIN, AccessEntryArgs
 from firstup.eks.kubeconfig import KubeconfigArgs
 from firstup.spec import Args, Input, Invalid, Switch, known
-from firstup.spec.iam import Arn, Policies, RoleArn
+from firstup.spec.iam import KeyArn, Policies, PolicyArn, RoleArn
 from firstup.spec.ranges import require_apart
 from firstup.spec.values import AnyCase, Cidr, Count, Duration, MinorVersion, Name
 
@@ -24,8 +25,13 @@ if TYPE_CHECKING:
         LogsArgsDict,
     )
 
+NO_ROUTE_FOR_AUTO_MODE = "makes subnets with no route out, in which Auto Mode would start its nodes. Remove it."
+
 _PRIVATE_BLOCKS = [ipaddress.IPv4Network(block) for block in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
 _EXAMPLE_BLOCKS = [ipaddress.IPv4Network(block) for block in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24")]
+_SPECIAL_BLOCKS = [
+    ipaddress.IPv4Network(block) for block in ("100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3")
+]
 _RETENTION_DAYS = (
     *(0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180),
     *(365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653),
@@ -34,7 +40,12 @@ _RETENTION_DAYS = (
 
 def _public_range(cidr: str) -> str:
     network = ipaddress.IPv4Network(cidr)
-    for kind, blocks in (("a private range", _PRIVATE_BLOCKS), ("reserved for documentation", _EXAMPLE_BLOCKS)):
+    refused = {
+        "a private range": _PRIVATE_BLOCKS,
+        "reserved for documentation": _EXAMPLE_BLOCKS,
+        "a reserved range": _SPECIAL_BLOCKS,
+    }
+    for kind, blocks in refused.items():
         if any(map(network.subnet_of, blocks)):
             raise ValueError(f"is {kind}, which EKS refuses here. List the public addresses that callers come from.")
     return cidr
@@ -110,7 +121,7 @@ class LogsArgs(Switch):
     retention_days: Input[Annotated[Count, AfterValidator(_retention)]] = 90
     """How many days CloudWatch keeps the logs. The number must be one of CloudWatch's retention periods, and 0 keeps
     the logs forever."""
-    kms_key_arn: Input[Arn] | None = None
+    kms_key_arn: Input[KeyArn] | None = None
     """The ARN of a KMS key that encrypts the log group."""
 
     if TYPE_CHECKING:
@@ -129,7 +140,7 @@ class EncryptionArgs(Switch):
         ```
     """
 
-    key_arn: Input[Arn] | None = None
+    key_arn: Input[KeyArn] | None = None
     """The ARN of a KMS key, or of the key's alias. By default firstup creates a key."""
 
     if TYPE_CHECKING:
@@ -199,7 +210,7 @@ class EksControlPlaneArgs(Args):
     policies: Policies | None = None
     """More policies for the cluster's IAM role. Each policy is an ARN or the name of an AWS-managed policy. Give a
     list, or a map with keys of your choice if an ARN is an Output."""
-    permissions_boundary: Input[Arn] | None = None
+    permissions_boundary: Input[PolicyArn] | None = None
     """The ARN of a permissions boundary, which firstup sets on every IAM role that it creates."""
     oidc_provider: bool = False
     """Whether to create the cluster's IAM OIDC provider even if no add-on uses IRSA."""
@@ -215,7 +226,7 @@ class EksControlPlaneArgs(Args):
     the control plane."""
     tags: Tags | None = None
     """AWS tags for every resource, and for the instances and their volumes. A change replaces the nodes in a rolling
-    update."""
+    update. IAM takes only letters, digits, spaces and `_.:/=+-@` in a tag."""
     gate_timeout: Duration | None = None
     """How long each gate waits before it fails. The default is 10 minutes."""
 
@@ -238,6 +249,25 @@ class EksControlPlaneArgs(Args):
             raise Invalid("EKS needs two zones. Add one.", "network", "zones" if network.zones else "zone_count")
         else:
             require_apart({("network", "cidr"): network.cidr, ("service_cidr",): self.service_cidr})
+        return self
+
+    @model_validator(mode="after")
+    def _auto_mode_can_start_nodes(self) -> Self:
+        if not (self.auto_mode and self.is_auto):
+            return self
+        if self.network.control_plane_cidrs:
+            raise Invalid(NO_ROUTE_FOR_AUTO_MODE, "network", "control_plane_cidrs")
+        role = known(self.auto_mode.node_role_arn)
+        for name, entry in self.access_entries.items():
+            if role and known(entry.principal_arn) == role:
+                message = "is the role of Auto Mode's nodes, for which EKS makes an entry itself. Remove this one."
+                raise Invalid(message, "access_entries", name, "principal_arn")
+        return self
+
+    @model_validator(mode="after")
+    def _tags_suit_what_gets_them(self) -> Self:
+        if self.role_arn is None or self.oidc_provider or (self.logs and self.logs.enabled):
+            require_iam_rules(self.tags)
         return self
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 import pulumi
 import pulumi_aws as aws
 
-from firstup._pulumi.edges import child_of
+from firstup._pulumi.edges import before_the_end, child_of
 from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.names import numbered_prefix, prefix_if_needed
 from firstup.aws.roles import Role, make_role, trust_service
@@ -19,9 +19,12 @@ from firstup.eks.context import EksContext, eks_context_of
 from firstup.eks.gates.pool_settings import PoolSettingsGuard
 from firstup.eks.gates.pool_size import PoolSizeStep
 from firstup.eks.pool_args import EksNodePoolArgs
+from firstup.eks.preflight import check_instance_types
+from firstup.eks.user_data import prepared
+from firstup.errors import ConfigError
 from firstup.gates.nodes import NodesGate
 from firstup.gates.resource import Gate
-from firstup.spec import known, parse
+from firstup.spec import Invalid, known, parse
 
 if TYPE_CHECKING:
     from firstup.clusters.existing import ExistingCluster
@@ -85,6 +88,8 @@ class EksNodePool(pulumi.ComponentResource):
         # Nodes cannot join without their policies and a route out, and the group's create waits for them to.
         edges = [*self.role.grants, *self._context.before_pools, *getattr(cluster, "ready", ()), *wait_for]
         self.node_group = group = self._group(template, edges)
+        if "instance_types" in args.model_fields_set:
+            before_the_end(check_instance_types(group, args.instance_types))
         labels = {"eks.amazonaws.com/nodegroup": group.node_group_name}
         drain = drain_gate(
             self,
@@ -115,7 +120,7 @@ class EksNodePool(pulumi.ComponentResource):
         """The provider keeps the last value of these keys once they are left out. Only a new group has none."""
         args = self._args
         given = {
-            "disk.iops": args.disk.iops is not None,
+            "disk.iops": args.disk.iops is not None or known(args.disk.needed_iops) is not None,
             "disk.throughput": args.disk.throughput is not None,
             "release_version": args.release_version is not None,
             "instance_types": not args.leaves_types_to_template,
@@ -184,7 +189,7 @@ class EksNodePool(pulumi.ComponentResource):
         volume: Any = {
             "volume_size": disk.size,
             "volume_type": disk.type,
-            "iops": disk.iops,
+            "iops": disk.needed_iops,
             "throughput": disk.throughput,
             "encrypted": "true",
             "kms_key_id": disk.kms_key_arn,
@@ -211,7 +216,7 @@ class EksNodePool(pulumi.ComponentResource):
                 "http_put_response_hop_limit": args.metadata_hop_limit,
             },
             vpc_security_group_ids=groups,
-            user_data=None if args.user_data is None else pulumi.Output.from_input(args.user_data).apply(_base64),
+            user_data=None if args.user_data is None else pulumi.Output.from_input(args.user_data).apply(self._encoded),
             # A node group's own tags do not reach its instances.
             tag_specifications=[
                 {"resource_type": kind, "tags": instance_tags} for kind in ("instance", "volume", "network-interface")
@@ -219,6 +224,12 @@ class EksNodePool(pulumi.ComponentResource):
             tags=self._tags,
             opts=child_of(self),
         )
+
+    def _encoded(self, user_data: str) -> str:
+        try:
+            return base64.b64encode(prepared(user_data, self._args.image_family).encode()).decode()
+        except Invalid as error:
+            raise ConfigError.at(f"{self._prefix}.user_data", str(error)) from None
 
     def _group(self, template: Any, edges: list[pulumi.Resource]) -> aws.eks.NodeGroup:
         args: Any = self._args  # mypy gives up on this many unions in one call
@@ -231,10 +242,13 @@ class EksNodePool(pulumi.ComponentResource):
             }
             for taint in args.taints
         ]
-        limit: Any = {"max_unavailable": args.max_unavailable or 1}
+        sizes, nodes, at_once = sizes_of(args), known(args.most), known(args.max_unavailable)
+        limit: Any = {"max_unavailable": 1}
+        if args.max_unavailable is not None:
+            # EKS refuses more than the group's largest size.
+            limit = {"max_unavailable": pulumi.Output.all(args.max_unavailable, sizes["maxSize"]).apply(min)}
         if args.max_unavailable_percent is not None:
             limit = {"max_unavailable_percentage": args.max_unavailable_percent}
-        sizes, nodes, at_once = sizes_of(args), known(args.most), known(args.max_unavailable)
         if nodes and (percent := known(args.max_unavailable_percent)):
             at_once = min(nodes * percent // 100, _MAX_AT_ONCE)
         return aws.eks.NodeGroup(
@@ -246,7 +260,7 @@ class EksNodePool(pulumi.ComponentResource):
             release_version=args.release_version,
             node_role_arn=self.role.arn,
             subnet_ids=args.subnet_ids or context.node_subnet_ids,
-            instance_types=None if args.leaves_types_to_template else args.instance_types,
+            instance_types=None if args.leaves_types_to_template else args.chosen_instance_types,
             ami_type=pulumi.Output.from_input(args.instance_types).apply(args.ami_type_for),
             capacity_type="SPOT" if args.spot else "ON_DEMAND",
             launch_template=template,
@@ -270,7 +284,3 @@ class EksNodePool(pulumi.ComponentResource):
         if self._args.release_version is None:
             return None
         return ["launchTemplate"] if self._args.release_minor else ["launchTemplate", "version"]
-
-
-def _base64(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()

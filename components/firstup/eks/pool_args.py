@@ -4,13 +4,18 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
-from pydantic import BeforeValidator, Field, model_validator
+import pulumi
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from firstup.addons.placement import NodeSource
+from firstup.aws import models
+from firstup.aws.tags import require_iam_rules
 from firstup.aws.values import InstanceType, SecurityGroupIds, SubnetIds, Tags
 from firstup.clusters.args import PoolArgs
+from firstup.eks import node_marks, volumes
+from firstup.eks.user_data import prepared
 from firstup.spec import Args, Input, Invalid, known
-from firstup.spec.iam import Arn, Policies, RoleArn
+from firstup.spec.iam import KeyArn, Policies, RoleArn
 from firstup.spec.values import AnyCase, MinorVersion, Positive, Text, Version, Word, matching
 
 if TYPE_CHECKING:
@@ -22,28 +27,30 @@ if TYPE_CHECKING:
         LaunchTemplateArgsDict,
     )
 
-_GRAVITON = re.compile(r"a1\.|[a-z]+\d+g")
+_GRAVITON = re.compile(r"a1\.|[a-z]+\d+g|[a-z0-9]+-gb\d")
 _AMI_TYPES = {
     ("al2023", "x86-64"): "AL2023_x86_64_STANDARD",
     ("al2023", "arm64"): "AL2023_ARM_64_STANDARD",
     ("bottlerocket", "x86-64"): "BOTTLEROCKET_x86_64",
     ("bottlerocket", "arm64"): "BOTTLEROCKET_ARM_64",
 }
-_RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")
 _IN_OUR_TEMPLATE = ("disk", "security_group_ids", "metadata_hop_limit", "user_data")
-_LARGEST_DISK, _LONGEST_LABEL = 65_536, 63
+_LARGEST_DISK, _AMAZON_LINUX_GIB = 65_536, 20
+_LAST_MINOR_OF_AL2 = 32
 
 
 def _ami_type(given: Any) -> Any:
     """EKS writes them in capitals, but for the x."""
-    return given.upper().replace("-", "_").replace("X86", "x86") if isinstance(given, str) else given
+    return given.strip().upper().replace("-", "_").replace("X86", "x86") if isinstance(given, str) else given
 
 
-AmiType = Annotated[
-    str,
-    BeforeValidator(_ami_type),
-    matching(r"[A-Z][A-Za-z0-9_]+", "one of EKS's AMI types, like AL2023_x86_64_NVIDIA"),
-]
+def _offered_ami_type(given: str) -> str:
+    if given not in (offered := models.choices("eks", "AMITypes")):
+        raise ValueError(f"must be one of EKS's AMI types: {', '.join(offered)}. For a newer one, upgrade botocore.")
+    return given
+
+
+AmiType = Annotated[str, BeforeValidator(_ami_type), AfterValidator(_offered_ami_type)]
 InstanceTypes = Input[Annotated[list[Input[InstanceType]], Field(min_length=1, max_length=20)]]
 
 
@@ -63,15 +70,15 @@ class DiskArgs(Args):
     """
 
     size: Input[Annotated[Positive, Field(le=_LARGEST_DISK)]] = 50
-    """The volume's size in GiB."""
+    """The volume's size in GiB. Amazon Linux needs at least 20."""
     type: Annotated[Literal["gp3", "gp2", "io1", "io2"], AnyCase] = "gp3"
     """The EBS volume type."""
     iops: Input[Positive] | None = None
     """The volume's I/O operations per second. The types `io1` and `io2` require this key, and `gp2` does not take
-    it."""
+    it. A `gp3` volume has 3,000 by default, or as many as its `throughput` needs."""
     throughput: Input[Annotated[Positive, Field(ge=125, le=2000)]] | None = None
     """The throughput of a `gp3` volume, in MiB/s."""
-    kms_key_arn: Input[Arn] | None = None
+    kms_key_arn: Input[KeyArn] | None = None
     """The ARN of the KMS key that encrypts the volume. The default is the account's EBS key."""
 
     if TYPE_CHECKING:
@@ -90,7 +97,18 @@ class DiskArgs(Args):
             raise Invalid("cannot be set for gp2. Use gp3.", "iops")
         if self.type != "gp3" and self.throughput is not None:
             raise Invalid(f"cannot be set for {self.type}. Use gp3.", "throughput")
+        if self.iops is None or known(self.iops):
+            volumes.require_possible(self.type, known(self.size), known(self.iops), known(self.throughput))
         return self
+
+    @property
+    def needed_iops(self) -> Input[int] | None:
+        """EC2 limits the throughput by the IOPS, and does not raise those itself."""
+        if self.iops is not None:
+            return self.iops
+        if isinstance(self.throughput, pulumi.Output):
+            return self.throughput.apply(volumes.iops_for)  # type: ignore[arg-type]
+        return volumes.iops_for(self.throughput)
 
 
 class LaunchTemplateArgs(Args):
@@ -123,7 +141,7 @@ class EksNodePoolArgs(PoolArgs):
 
     instance_types: InstanceTypes = Field(default_factory=_general_purpose)
     """The EC2 instance types, which must be all ARM or all x86. firstup picks the image for that architecture. With a
-    `launch_template`, the default is the template's instance type."""
+    `launch_template`, the default is the template's instance type. With an ARM `ami_type`, it is `m6g.large`."""
     spot: bool = False
     """Whether the nodes are Spot Instances."""
     os: Annotated[Literal["al2023", "bottlerocket"], AnyCase] = "al2023"
@@ -147,14 +165,14 @@ class EksNodePoolArgs(PoolArgs):
     """The hop limit of the instance metadata service, which always requires IMDSv2. With a limit of 1, pods cannot
     borrow the node's IAM role."""
     user_data: Input[str] | None = None
-    """The instances' user data, as a MIME multi-part document or, for Bottlerocket, as TOML. Put no secret in it,
-    because the instance can read it."""
+    """The instances' user data. Amazon Linux takes a script, a cloud-config, a NodeConfig or a MIME multi-part
+    document, and Bottlerocket takes TOML. Put no secret in it, because the instance can read it."""
     launch_template: LaunchTemplateArgs | None = None
     """A launch template of your own. It rules out `disk`, `security_group_ids`, `metadata_hop_limit` and
     `user_data`."""
 
     max_unavailable: Input[Annotated[Positive, Field(le=100)]] | None = None
-    """How many nodes are updated at once. The default is 1."""
+    """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
     max_unavailable_percent: Input[Annotated[Positive, Field(le=100)]] | None = None
     """The percentage of nodes that are updated at once, in place of `max_unavailable`."""
     role_arn: Input[RoleArn] | None = None
@@ -170,14 +188,24 @@ class EksNodePoolArgs(PoolArgs):
         def __init__(self, **fields: Unpack[EksNodePoolArgsDict]) -> None: ...
 
     @property
+    def image_family(self) -> str:
+        """The start of the AMI type, such as `AL2023`."""
+        return (self.ami_type or self.os.upper()).partition("_")[0]
+
+    @property
     def is_bottlerocket(self) -> bool:
-        return self.ami_type.startswith("BOTTLEROCKET") if self.ami_type else self.os == "bottlerocket"
+        return self.image_family == "BOTTLEROCKET"
+
+    @property
+    def chosen_instance_types(self) -> InstanceTypes:
+        follows_image = "instance_types" not in self.model_fields_set and "_ARM_" in (self.ami_type or "")
+        return ["m6g.large"] if follows_image else self.instance_types
 
     @property
     def release_minor(self) -> str | None:
         """The Kubernetes version of the pinned image. Only Amazon Linux numbers its releases by it."""
         release = known(self.release_version)
-        is_amazon_linux = self.ami_type.startswith("AL2") if self.ami_type else self.os == "al2023"
+        is_amazon_linux = self.image_family.startswith("AL2")
         return ".".join(release.split(".")[:2]) if release and is_amazon_linux else None
 
     @property
@@ -188,25 +216,36 @@ class EksNodePoolArgs(PoolArgs):
     def ami_type_for(self, instance_types: list[Any]) -> str:
         return self.ami_type or _AMI_TYPES[self.os, _architecture(instance_types[0])]
 
+    def require_image_for(self, version: str | None) -> None:
+        """Raises `Invalid` unless AWS has the pool's image for that Kubernetes version, if it is known."""
+        if version and self.release_minor not in (None, version):
+            message = (
+                f"is an image for Kubernetes {self.release_minor}, and the pool is to run {version}. "
+                f"Name a release of {version}, or remove the key."
+            )
+            raise Invalid(message, "release_version")
+        if version and self.image_family == "AL2" and int(version[2:]) > _LAST_MINOR_OF_AL2:
+            message = f"is Amazon Linux 2, which ends with Kubernetes 1.{_LAST_MINOR_OF_AL2}. Use an AL2023 type."
+            raise Invalid(message, "ami_type")
+
     def as_node_source(self, name: str) -> NodeSource:
         return replace(super().as_node_source(name), is_spot=self.spot)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        given = self.model_fields_set
-        architectures = {_architecture(name) for name in known(self.instance_types) or [] if isinstance(name, str)}
+        given, types = self.model_fields_set, known(self.chosen_instance_types) or []
+        architectures = {_architecture(name) for name in types if isinstance(name, str)}
         if len(architectures) > 1:
             raise Invalid("mixes ARM and x86 types, and a pool has one image. Make two pools.", "instance_types")
+        of_image = "arm64" if "_ARM_" in (self.ami_type or "") else "x86-64"
+        if self.ami_type not in (None, "CUSTOM") and architectures - {of_image}:
+            message = f"is an image for {of_image}, and `instance_types` are not. Change one of the two."
+            raise Invalid(message, "ami_type")
         if self.ami_type == "CUSTOM" and self.launch_template is None:
             raise Invalid("is required for a CUSTOM image. Give one that names the image.", "launch_template")
         for key in ("version", "release_version") if self.ami_type == "CUSTOM" else ():
             if getattr(self, key) is not None:
                 raise Invalid("has no effect on a CUSTOM image, which the launch template names. Remove it.", key)
-        for key, value in (known(self.labels) or {}).items():
-            if len(key) > _LONGEST_LABEL or value == "":
-                raise Invalid(f"EKS needs a key of at most {_LONGEST_LABEL} characters, and a value.", "labels", key)
-            if key.startswith(_RESERVED_LABELS):
-                raise Invalid("has a prefix that EKS reserves. Use one of your own.", "labels", key)
         clashes = [
             ("os", "ami_type"),
             ("max_unavailable", "max_unavailable_percent"),
@@ -216,6 +255,21 @@ class EksNodePoolArgs(PoolArgs):
         for first, second in clashes:
             if {first, second} <= given:
                 raise Invalid(f"cannot be set beside `{first}`. Keep one.", second)
+        return self
+
+    @model_validator(mode="after")
+    def _nodes_can_start(self) -> Self:
+        node_marks.require_usable_labels(known(self.labels) or {})
+        node_marks.require_usable_taints(self.taints)
+        self.require_image_for(known(self.version))
+        if self.image_family.startswith("AL2") and (known(self.disk.size) or _AMAZON_LINUX_GIB) < _AMAZON_LINUX_GIB:
+            raise Invalid(
+                f"is smaller than the image of Amazon Linux. Raise it to {_AMAZON_LINUX_GIB}.", "disk", "size"
+            )
+        if text := known(self.user_data):
+            prepared(text, self.image_family)
+        if self.role_arn is None:
+            require_iam_rules(self.tags)
         return self
 
 
@@ -275,6 +329,8 @@ class EksFargateProfileArgs(Args):
     def _has_one_role(self) -> Self:
         if self.role_arn is not None and self.policies:
             raise Invalid("cannot be set beside `role_arn`. Keep one.", "policies")
+        if self.role_arn is None:
+            require_iam_rules(self.tags)
         return self
 
     def as_node_source(self, name: str) -> NodeSource:

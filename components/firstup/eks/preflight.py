@@ -5,22 +5,24 @@ from typing import Any
 
 import pulumi
 
+from firstup.aws.network_args import AwsNetworkArgs
 from firstup.aws.preflight import ask_aws, is_planned
 from firstup.aws.session import Aws
 from firstup.aws.zones import ZONES_WITHOUT_EKS
-from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.errors import ConfigError
 
 
-async def check_cluster(name: str, cluster: pulumi.CustomResource, args: EksControlPlaneArgs) -> None:
+async def check_cluster(
+    name: str, cluster: pulumi.CustomResource, wanted: pulumi.Input[str], network: AwsNetworkArgs
+) -> None:
     if not await is_planned(cluster):
         return
-    version = await pulumi.Output.from_input(args.version).future()
+    version = await pulumi.Output.from_input(wanted).future()
     offered = version and await ask_aws(cluster, _versions)
     if offered and version not in offered:
         raise ConfigError.at(f"{name}.version", f"is not offered by EKS. Use one of: {', '.join(offered)}.")
-    key = "control_plane_subnet_ids" if args.network.control_plane_subnet_ids else "subnet_ids"
-    ids: Any = await pulumi.Output.from_input(getattr(args.network, key)).future()
+    key = "control_plane_subnet_ids" if network.control_plane_subnet_ids else "subnet_ids"
+    ids: Any = await pulumi.Output.from_input(getattr(network, key)).future()
     found = ids and await ask_aws(cluster, lambda aws: aws.client("ec2").describe_subnets(SubnetIds=ids)["Subnets"])
     if found and (problem := _subnets_problem(found)):
         raise ConfigError.at(f"{name}.network.{key}", problem)

@@ -6,6 +6,9 @@ import re
 import textwrap
 import tomllib
 
+from firstup.spec import Invalid
+
+_KEY = "user_data"
 _MAX_BYTES = 16 * 1024  # EC2's limit, before Base64
 _MULTIPART = re.compile(r"(.+\n)*?content-type:\s*multipart/", re.IGNORECASE)
 _NODE_CONFIG = re.compile(r"^apiVersion: *[\"']?node\.eks\.aws/", re.MULTILINE)
@@ -20,16 +23,16 @@ _TYPES_BY_START = {
 }
 
 
-def prepared(text: str, ami_type: str) -> str:
-    """What goes in the launch template. Raises `ValueError`, whose message never quotes the text."""
+def prepared(text: str, image_family: str) -> str:
+    """What goes in the launch template. Raises `Invalid`, whose message never quotes the text."""
     if _is_encoded(text):
-        raise ValueError("is encoded in Base64, which firstup would encode again. Give the text itself.")
-    if ami_type.startswith("BOTTLEROCKET"):
+        raise Invalid("is encoded in Base64, which firstup would encode again. Give the text itself.", _KEY)
+    if image_family == "BOTTLEROCKET":
         _require_toml(text)
-    elif ami_type.startswith("AL") and text and not _MULTIPART.match(text):
+    elif image_family.startswith("AL") and text and not _MULTIPART.match(text):
         text = _as_multipart(textwrap.dedent(text).lstrip())
     if len(text.encode()) > _MAX_BYTES:
-        raise ValueError("comes to more than the 16 KiB that EC2 takes. Shorten it, or let it download the rest.")
+        raise Invalid("comes to more than the 16 KiB that EC2 takes. Shorten it, or let it download the rest.", _KEY)
     return text
 
 
@@ -44,8 +47,8 @@ def _require_toml(text: str) -> None:
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError:
-        raise ValueError(
-            "is not TOML, and Bottlerocket runs no scripts. Write its settings, or use `os: al2023`."
+        raise Invalid(
+            "is not TOML, and Bottlerocket runs no scripts. Write its settings, or use `os: al2023`.", _KEY
         ) from None
 
 
@@ -53,7 +56,7 @@ def _as_multipart(text: str) -> str:
     if _MULTIPART.match(text):
         return text
     if _TOML_SETTINGS.match(text):
-        raise ValueError("holds settings for Bottlerocket, and the pool runs Amazon Linux. Set `os: bottlerocket`.")
+        raise Invalid("holds settings for Bottlerocket, and the pool runs Amazon Linux. Set `os: bottlerocket`.", _KEY)
     kind = next((kind for start, kind in _TYPES_BY_START.items() if text.startswith(start)), None)
     if kind is None and _NODE_CONFIG.search(text):
         kind = "application/node.eks.aws"

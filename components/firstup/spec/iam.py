@@ -16,8 +16,6 @@ def _by_policy_name(given: Any) -> Any:
     return {policy.rpartition("/")[2]: policy for policy in given}
 
 
-Arn = Annotated[str, matching(r"arn:[a-z-]+:[a-z0-9-]+:[a-z0-9-]*:(\d{12}|aws)?:\S+", "an ARN, starting with arn:")]
-
 RoleArn = Annotated[str, matching(r"arn:[a-z-]+:iam::\d{12}:role/\S+", "like arn:aws:iam::111122223333:role/name")]
 
 Policies = Annotated[dict[str, Input[Word]], BeforeValidator(_by_policy_name)]

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from firstup.spec.dicts import TaintArgsDict, TolerationArgsDict
 
 _LABEL_WORD = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
+_DNS_LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+_PREFIX = rf"(?=[^/]{{1,253}}/){_DNS_LABEL}(\.{_DNS_LABEL})*"
 _LABEL_RULE = "up to 63 letters, digits, -, _ and ., with a letter or digit at each end"
 
-LabelKey = Annotated[str, matching(rf"([a-z0-9.-]{{1,253}}/)?{_LABEL_WORD}", f"an optional prefix/ and {_LABEL_RULE}")]
+LabelKey = Annotated[str, matching(rf"({_PREFIX}/)?{_LABEL_WORD}", f"an optional prefix/ and {_LABEL_RULE}")]
 LabelValue = Annotated[Text, matching(f"({_LABEL_WORD})?", _LABEL_RULE)]
 Labels = Input[dict[LabelKey, Input[LabelValue]]]
 Effect = Annotated[Literal["NoSchedule", "PreferNoSchedule", "NoExecute"], AnyCase]

@@ -135,6 +135,10 @@ Name = Annotated[
 ObjectName = Annotated[
     str, matching(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?", "a Kubernetes name: lower-case letters, digits, - and .")
 ]
+NamespaceName = Annotated[
+    str,
+    matching(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "a Kubernetes name of up to 63 lower-case letters, digits and -"),
+]
 TextMap = Input[dict[str, Input[Text]]]
 _TextList = Input[list[Input[Text]]]
 TagList = Annotated[_TextList, BeforeValidator(_pairs, json_schema_input_type=_TextList | TextMap)]
