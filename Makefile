@@ -44,6 +44,7 @@ lint: .venv/.installed-dev  ## Style, types and the direction of imports
 
 docs: .venv/.installed-dev  ## All that is generated: the TypedDicts, the schema and the reference pages
 	$(BIN)/python -m tools.dicts
+	$(BIN)/python -m tools.policy_paths > components/firstup/aws/policy_paths.txt
 	$(BIN)/python -m tools.reference
 	$(BIN)/python -m firstup_policies.reports.manual > docs/reference/rules.md
 
