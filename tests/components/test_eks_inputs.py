@@ -72,6 +72,7 @@ def tags(prefix, count):
         (pool(tags={"cost": "R&D"}), "a.tags.cost", "letters, digits"),
         ({"tags": {"note": "x" * 257}}, "tags.note", "256"),
         ({"tags": {"a(b)": "x"}, "role_arn": ROLE, "logs": True}, "tags.a(b)", "letters, digits"),
+        ({"tags": {"": "x"}}, "tags.", "1 to 128"),
         ({"tags": {"AWS:team": "x"}}, "tags.AWS:team", "another key"),
         ({"tags": tags("a", 30), **pool(tags=tags("b", 20))}, "a.tags", "Remove some"),
         (entry(groups=["dev", "system:nodes"]), "ops.groups[1]", "EC2_LINUX"),

@@ -13,6 +13,14 @@ from tools.reference.schema import stack_schema
 
 _ACCOUNT = "arn:aws:iam::123456789012"
 _KEY = "arn:aws:kms:eu-west-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
+_KUBECONFIG = json.dumps(
+    {
+        "current-context": "a",
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        "clusters": [{"name": "a", "cluster": {"server": "https://127.0.0.1:1"}}],
+        "users": [{"name": "a", "user": {"token": "a"}}],
+    }
+)
 _LONG_KEY = "team.platform.example.com/" + "x" * 45
 _ODD_TEXT = ["", "a", "web", "Web_1", "two words", "é", "a,b", "a.b", "x" * 64, "x" * 300, "${a}", "1", _KEY]
 _NUMBERS = [0, 1, 2, 3, 5, 19, 30, 64, 100, 125, 365, 800, 2000, 3000, 4000, 17_000, 70_000, 90_000]
@@ -28,8 +36,6 @@ _LIKELY = {
     r"role_arn$": [f"{_ACCOUNT}:role/a", f"{_ACCOUNT}:role/own"],
     r"key_arn$": [_KEY, f"{_ACCOUNT}:role/a"],
     r"permissions_boundary$": [f"{_ACCOUNT}:policy/boundary"],
-    r"access_entries.*policies": ["view", "cluster-admin", "AmazonEKSAdminViewPolicy"],
-    r"policies": ["AmazonEBSCSIDriverPolicy", "ViewOnlyAccess", "AmazonSSMManagedInstanceCore"],
     r"groups$": ["system:masters", "developers"],
     r"user_name$": ["system:admin", "dev{{SessionName}}", "dev:{{SessionName}}"],
     r"security_group_ids$": ["sg-0a1b2c3d"],
@@ -47,12 +53,21 @@ _LIKELY = {
     r"values\.$": ["replicaCount"],
     r"timeout$": ["90s", "1h"],
 }
+# Only IAM or the machine can tell which of these exist.
+_EXISTING = {
+    r"access_entries.*policies(\.name)?$": ["view", "cluster-admin", "AmazonEKSAdminViewPolicy"],
+    r"policies\.$": ["own"],
+    r"policies(\.own)?$": ["AmazonEBSCSIDriverPolicy", "ViewOnlyAccess", "AmazonSSMManagedInstanceCore"],
+    r"kubeconfig\.command$": ["aws"],
+    r"^kubeconfig$": [_KUBECONFIG],
+    r"^context$": ["a"],
+}
 _STATEMENTS = [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}, {"effect": "Allow"}, {"Effect": "Deny"}]
 _STARTS = {
     "eks": {"version": "1.34", "node_pools": {"system": {}, "web": {}}},
     "kapsule": {"version": "1.34", "node_pools": {"system": {}}},
     "kubeadm": {"version": "1.34.3", "controllers": 1, "ec2": {}, "node_pools": {"system": 1}},
-    "existing": {"kubeconfig": "kind: Config"},
+    "existing": {"kubeconfig": _KUBECONFIG},
 }
 assert tuple(_STARTS) == KINDS
 
@@ -114,9 +129,8 @@ class Drawer:
         return {"boolean": dice.random() < 0.5, "string": self._text(path), "null": None}[kind]
 
     def _text(self, path):
-        likely = next((values for pattern, values in _LIKELY.items() if re.search(pattern, path)), None)
-        is_policy = "policies" in path  # Only IAM can tell which names exist.
-        return self._dice.choice(likely if likely and (is_policy or self._dice.random() < 0.85) else _ODD_TEXT)
+        known = _EXISTING | (_LIKELY if self._dice.random() < 0.85 else {})
+        return self._dice.choice(next((texts for key, texts in known.items() if re.search(key, path)), _ODD_TEXT))
 
     def _one_form(self, schema, *, prefers_mapping):
         if not isinstance(schema, dict):

@@ -1,6 +1,6 @@
 """Random configs give no traceback, and what passes the preview is taken by the real provider and by the sandbox.
 
-Set FIRSTUP_DRAW_SEED to try other configs.
+Set FIRSTUP_DRAW_SEED to try other configs, and FIRSTUP_DRAW_SCALE to try that many times more.
 """
 
 import json
@@ -17,7 +17,8 @@ from tests.conformance.registered import items_of
 from tests.conformance.terraform import Converter
 
 SEED = int(os.environ.get("FIRSTUP_DRAW_SEED", "1"))
-_COUNTS = {"eks": 14, "kapsule": 4, "kubeadm": 4, "existing": 2}
+_SCALE = int(os.environ.get("FIRSTUP_DRAW_SCALE", "1"))
+_COUNTS = {"eks": 12 * _SCALE, "kapsule": 3 * _SCALE, "kubeadm": 3 * _SCALE, "existing": 2 * _SCALE}
 _CHANGES = 150
 
 

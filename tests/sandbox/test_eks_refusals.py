@@ -1,6 +1,7 @@
 """The sandbox refuses what EKS, EC2 and IAM do, so that a rehearsal of a plain program meets it too."""
 
 import base64
+import re
 import subprocess
 
 import boto3
@@ -124,7 +125,8 @@ def meet_the_refusals():
         assert words in said, said
 
     pulumi("stack init dev")
-    refused("is the identity that creates the cluster", PRINCIPAL=boto3.client("sts").get_caller_identity()["Arn"])
+    creator = re.sub(r":sts:(.*):assumed-(role/.*)/.*", r":iam:\1:\2", boto3.client("sts").get_caller_identity()["Arn"])
+    refused("is the identity that creates the cluster", PRINCIPAL=creator)
     refused("addons.coredns.values.resources.limits.cpu: must be of the type string", CPU=1)
     has_failed, said = pulumi("up --yes --skip-preview")
     assert not has_failed, said

@@ -19,7 +19,7 @@ def require_general_rules(tags: dict[str, Any]) -> dict[str, Any]:
     for key, value in revealed(tags).items():
         if key.lower().startswith("aws:"):
             raise Invalid("starts with `aws:`, which AWS keeps for its own tags. Choose another key.", key)
-        if not 0 < len(key) <= (most := models.longest("eks", "TagKey")):
+        if len(key) > (most := models.longest("eks", "TagKey")) or not key:
             raise Invalid(f"needs a key of 1 to {most} characters. Choose another key.", key)
         if isinstance(value, str) and len(value) > (most := models.longest("eks", "TagValue")):
             raise Invalid(f"has a value of more than {most} characters. Shorten it.", key)
