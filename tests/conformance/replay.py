@@ -45,10 +45,13 @@ class _Replay:
         resource = kind(session(), Call("", inputs={**inputs, "tagsAll": inputs.get("tags", {})}), 0)
         if item.kind in _SENT:
             self._real[item.outputs["id"]] = resource.create()
+        if item.kind == "LogGroup":  # Another program may give its cluster the same name.
+            resource.api.delete_log_group(logGroupName=inputs["name"])
         if item.kind == "LaunchTemplate":
             template = {"launchTemplate": {"id": self._real[item.outputs["id"]], "version": "1"}}
             self._templates[item.outputs["id"]] = node_rules.template_data(resource.api, template)
         if kind.service == "eks":
+            resource.wait = lambda _goal, attempt: attempt()  # A Fargate profile is asked for in a loop.
             with mock.patch.object(kind, "api", mock.MagicMock()) as api:
                 api.create_pod_identity_association.return_value = {"association": dict.fromkeys(kind.id_parts, "")}
                 resource.create()

@@ -13,7 +13,7 @@ from firstup.config.stack import KINDS
 from firstup.errors import FirstupError
 from tests.conformance import programs, replay, tofu
 from tests.conformance.drawn import Drawer
-from tests.conformance.registered import items_of
+from tests.conformance.registered import Item, items_of
 from tests.conformance.terraform import Converter
 
 SEED = int(os.environ.get("FIRSTUP_DRAW_SEED", "1"))
@@ -32,6 +32,9 @@ def test_no_description_gives_a_traceback(kind):
 
 def judge_all(seed):
     drawer, items, faults, passed = Drawer(random.Random(seed)), [], [], dict.fromkeys(KINDS, 0)
+    # Its refusal shows that the sandbox's rules are met.
+    entry = {"clusterName": "a", "principalArn": "arn:aws:iam::123456789012:role/a", "kubernetesGroups": ["system:a"]}
+    assert replay.refusals([Item("resource", "aws:eks/accessEntry:AccessEntry", "canary", entry, {})])
     for kind in KINDS:
         for number in range(_COUNTS[kind]):
             description = drawer.description(kind, f"{kind}{number}", _CHANGES)
