@@ -143,7 +143,7 @@ def test_a_dry_run_counts_only_if_a_webhook_is_on_its_path():
         ("1.34.3", "1.34.1", True, None),
         ("1.9", "1.10", True, None),
         ("1.32", "1.34", True, 'to "1.33" first'),
-        ("1.34", "1.33", True, "because."),
+        ("1.34", "1.32", True, "because."),
         ("v1.9.3-eksbuild.9", "v1.12.0-eksbuild.1", False, None),
         ("v1.11.4-eksbuild.2", "1.11.3", False, "because."),
         ("1.11.4", "latest", False, None),

@@ -97,8 +97,8 @@ class DiskArgs(Args):
             raise Invalid("cannot be set for gp2. Use gp3.", "iops")
         if self.type != "gp3" and self.throughput is not None:
             raise Invalid(f"cannot be set for {self.type}. Use gp3.", "throughput")
-        if self.iops is None or known(self.iops):
-            volumes.require_possible(self.type, known(self.size), known(self.iops), known(self.throughput))
+        if not isinstance(self.iops, pulumi.Output):
+            volumes.require_possible(self.type, known(self.size), self.iops, known(self.throughput))
         return self
 
     @property

@@ -18,8 +18,8 @@ async def check_cluster(
     if not await is_planned(cluster):
         return
     version = await pulumi.Output.from_input(wanted).future()
-    offered = version and await ask_aws(cluster, _versions)
-    if offered and version not in offered:
+    offered = await ask_aws(cluster, _versions)
+    if version and offered and version not in offered:
         raise ConfigError.at(f"{name}.version", f"is not offered by EKS. Use one of: {', '.join(offered)}.")
     key = "control_plane_subnet_ids" if network.control_plane_subnet_ids else "subnet_ids"
     ids: Any = await pulumi.Output.from_input(getattr(network, key)).future()
