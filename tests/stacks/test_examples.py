@@ -33,6 +33,7 @@ def production():
     (issuer,) = stack.get("clusterissuers")["items"]
     assert issuer["spec"] == {"selfSigned": {}}
     assert "elb" in stack.pulumi("stack", "output", "address")
+    assert [one["Scheme"] for one in aws("elbv2", "describe-load-balancers")["LoadBalancers"]] == ["internet-facing"]
     for app in ("aws-load-balancer-controller", "ebs-csi-controller", "external-dns"):
         pods = [pod for pod in stack.get("pods", "-A")["items"] if pod["metadata"]["name"].startswith(app)]
         assert pods
