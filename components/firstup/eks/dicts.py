@@ -46,7 +46,8 @@ class AccessEntryArgsDict(TypedDict, total=False):
     policies: Sequence[AccessPolicyArgs | AccessPolicyArgsDict | str] | None
     """The EKS access policies that the principal gets."""
     groups: Input[Sequence[Input[str]]] | None
-    """The Kubernetes groups that the principal joins, for use in your own RBAC bindings."""
+    """The Kubernetes groups that the principal joins, for use in your own RBAC bindings. EKS refuses a group that
+    starts with `system:`."""
     user_name: Input[str] | None
     """The principal's user name in Kubernetes. By default EKS chooses the name."""
     type: Literal["STANDARD", "EC2", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX"] | None
@@ -67,12 +68,12 @@ class DiskArgsDict(TypedDict, total=False):
     """`DiskArgs` as a dict."""
 
     size: Input[int] | None
-    """The volume's size in GiB."""
+    """The volume's size in GiB. Amazon Linux needs at least 20."""
     type: Literal["gp3", "gp2", "io1", "io2"] | None
     """The EBS volume type."""
     iops: Input[int] | None
-    """The volume's I/O operations per second. The types `io1` and `io2` require this key, and `gp2` does not take
-    it."""
+    """The volume's I/O operations per second. The types `io1` and `io2` require this key, and `gp2` does not take it. A
+    `gp3` volume has 3,000 by default, or as many as its `throughput` needs."""
     throughput: Input[int] | None
     """The throughput of a `gp3` volume, in MiB/s."""
     kms_key_arn: Input[str] | None
@@ -170,7 +171,7 @@ class _EksControlPlaneKeys(TypedDict, total=False):
     the control plane."""
     tags: Input[Mapping[str, Input[str]]] | None
     """AWS tags for every resource, and for the instances and their volumes. A change replaces the nodes in a rolling
-    update."""
+    update. IAM takes only letters, digits, spaces and `_.:/=+-@` in a tag."""
     gate_timeout: str | float | timedelta | None
     """How long each gate waits before it fails. The default is 10 minutes."""
 
@@ -207,7 +208,7 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
 
     instance_types: Input[Sequence[Input[str]]] | None
     """The EC2 instance types, which must be all ARM or all x86. firstup picks the image for that architecture. With a
-    `launch_template`, the default is the template's instance type."""
+    `launch_template`, the default is the template's instance type. With an ARM `ami_type`, it is `m6g.large`."""
     spot: bool | None
     """Whether the nodes are Spot Instances."""
     os: Literal["al2023", "bottlerocket"] | None
@@ -230,13 +231,13 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
     """The hop limit of the instance metadata service, which always requires IMDSv2. With a limit of 1, pods cannot
     borrow the node's IAM role."""
     user_data: Input[str] | None
-    """The instances' user data, as a MIME multi-part document or, for Bottlerocket, as TOML. Put no secret in it,
-    because the instance can read it."""
+    """The instances' user data. Amazon Linux takes a script, a cloud-config, a NodeConfig or a MIME multi-part
+    document, and Bottlerocket takes TOML. Put no secret in it, because the instance can read it."""
     launch_template: LaunchTemplateArgs | LaunchTemplateArgsDict | None
     """A launch template of your own. It rules out `disk`, `security_group_ids`, `metadata_hop_limit` and
     `user_data`."""
     max_unavailable: Input[int] | None
-    """How many nodes are updated at once. The default is 1."""
+    """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
     max_unavailable_percent: Input[int] | None
     """The percentage of nodes that are updated at once, in place of `max_unavailable`."""
     role_arn: Input[str] | None
