@@ -13,7 +13,10 @@ from firstup_sandbox.core.world import World
 from firstup_sandbox.hosts.host import Host
 from firstup_sandbox.hosts.network import Network
 from firstup_sandbox.install.host_requests import fetch_host_programs
+from firstup_sandbox.install.programs import EARLIER_KUBERNETES, prefix_of
 
+EARLIER_IMAGE = "ami-00000000000001330"
+"""Its hosts start with the Kubernetes before the sandbox's own."""
 _WATCH_SECONDS = 5
 
 
@@ -44,12 +47,13 @@ class Fleet:
 
     def _start(self, instance: Any, key: str) -> None:
         world, subject = self._world, f"ec2/{instance.id}"
-        if self.network is None:
+        earlier = prefix_of(EARLIER_KUBERNETES) if instance.image_id == EARLIER_IMAGE else None
+        if self.network is None or earlier:
             with world.clock.working():
-                if problem := fetch_host_programs(world.settings.host_requests):
+                if problem := fetch_host_programs(world.settings.host_requests, with_earlier=bool(earlier)):
                     instance.terminate()
                     raise AwsError(400, "UnsupportedOperation", problem)
-                self.network = Network(world)
+                self.network = self.network or Network(world)
         network, addresses = self.network, [instance.private_ip]
         if instance.public_ip:
             # moto's public addresses are someone's real ones.
@@ -61,7 +65,7 @@ class Fleet:
         def boot() -> None:
             with self._lock:
                 if instance.state == "running":
-                    self._hosts[instance.id] = host = Host(world, network, instance.id, addresses, key)
+                    self._hosts[instance.id] = host = Host(world, network, instance.id, addresses, key, earlier)
                     world.background(lambda: self._watch(subject, host))
 
         world.later(seconds, boot)

@@ -14,18 +14,24 @@ _NAMESPACES = ("--net", "--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-
 
 class Host:
     def __init__(
-        self, world: World, network: Network, identifier: str, addresses: list[str], authorized_key: str
+        self, world: World, network: Network, identifier: str, addresses: list[str], key: str, earlier: Path | None
     ) -> None:
-        """The first address is the private one."""
+        """The first address is the private one. `key` may sign in. `earlier` has another Kubernetes to start with."""
         address = addresses[0]
         folder, name = world.settings.folder("hosts", identifier), f"ip-{address.replace('.', '-')}"
         programs, packages = Path(world.settings.prefix), host_programs()
         disk.populate(
-            folder, name=name, resolver=GATEWAY, authorized_key=authorized_key, programs=programs, packages=packages
+            folder,
+            name=name,
+            resolver=GATEWAY,
+            authorized_key=key,
+            programs=programs,
+            packages=packages,
+            earlier=earlier,
         )
         self.root = folder / "root"
         self._log = folder / "console.log"
-        arguments = [folder, name, GATEWAY, programs, packages, *addresses]
+        arguments = [folder, name, GATEWAY, programs, earlier or programs, packages, *addresses]
         with self._log.open("ab") as console:
             self._process = subprocess.Popen(
                 ["unshare", *_NAMESPACES, "sh", disk.FILES / "boot.sh", *map(str, arguments)],

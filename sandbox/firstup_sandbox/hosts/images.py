@@ -13,14 +13,13 @@ from pathlib import Path
 MIRROR = "registry.example.com/k8s"
 """Each image is here too, under the last part of its name, as in an air-gapped site's registry."""
 
-_CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
+_PATH = "/usr/local/bin:/usr/sbin:/usr/bin:/usr/local/busybox"
 _ENTRYPOINTS = {
-    "registry.k8s.io/pause:3.10.1": ["/pause"],
-    "registry.k8s.io/etcd:3.4.16-0": ["etcd"],
-    "registry.k8s.io/coredns/coredns:v1.8.4": ["coredns"],
-    "ghcr.io/flannel-io/flannel:v0.27.4": ["/opt/bin/flanneld"],
-    "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1": ["sh"],
-    "docker.io/library/busybox:1.35": ["sh"],
+    "registry.k8s.io/etcd:3.4.16-0": "etcd",
+    "registry.k8s.io/coredns/coredns:v1.8.4": "coredns",
+    "ghcr.io/flannel-io/flannel:v0.27.4": "/opt/bin/flanneld",
+    "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1": "sh",
+    "docker.io/library/busybox:1.35": "sh",
 }
 # `kubeadm upgrade` runs it with -v, and expects it to end.
 _PAUSE = b'#!/busybox sh\n[ "$1" = -v ] || exec /busybox sleep 2147483647\n'
@@ -32,26 +31,43 @@ _LINKS = {
 
 
 @functools.cache
-def image_archive(kubeadm: Path, busybox: Path) -> bytes:
-    """All of them, in the form of `docker save`."""
-    version = subprocess.check_output([kubeadm, "version", "--output=short"], text=True).strip()
-    images = _ENTRYPOINTS | {f"registry.k8s.io/{name}:{version}": [name] for name in _CONTROL_PLANE}
+def image_archive(busybox: Path, *releases: tuple[str, Path]) -> bytes:
+    """All of them, in the form of `docker save`. A release of Kubernetes is its folder on a host, and its prefix here."""
+    images = {name: _config(command) for name, command in _ENTRYPOINTS.items()}
+    for folder, prefix in releases:
+        images |= {name: _stock_config(name, folder) for name in _stock_images(prefix / "bin/kubeadm")}
     layer = _tar(
         {"busybox": busybox.read_bytes(), "pause": _PAUSE, "etc/protocols": b"tcp 6 TCP\nudp 17 UDP\n"}, _LINKS
     )
     files, manifest = {"layer.tar": layer}, []
-    for number, (name, command) in enumerate(images.items()):
-        path = "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/usr/local/busybox"
+    for number, (name, settings) in enumerate(images.items()):
         config = {
             "architecture": {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine()),
             "os": "linux",
-            "config": {"Env": [path], "Cmd" if command == ["sh"] else "Entrypoint": command},
+            "config": settings,
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},
         }
         files[f"{number}.json"] = json.dumps(config).encode()
         tags = [name, f"{MIRROR}/{name.rpartition('/')[2]}"]
         manifest.append({"Config": f"{number}.json", "RepoTags": tags, "Layers": ["layer.tar"]})
     return _tar({**files, "manifest.json": json.dumps(manifest).encode()}, {})
+
+
+def _stock_images(kubeadm: Path) -> list[str]:
+    version = subprocess.check_output([kubeadm, "version", "--output=short"], text=True).strip()
+    command = [str(kubeadm), "config", "images", "list", f"--kubernetes-version={version}"]
+    return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).split()
+
+
+def _stock_config(image: str, folder: str) -> dict[str, list[str]]:
+    program = image.rpartition("/")[2].partition(":")[0]
+    if program == "pause":
+        return _config("/pause")
+    return _config(program, f"PROGRAMS={folder}", path=f"/usr/local/stand-ins:{folder}/bin:{_PATH}")
+
+
+def _config(command: str, *variables: str, path: str = _PATH) -> dict[str, list[str]]:
+    return {"Env": [f"PATH={path}", *variables], "Cmd" if command == "sh" else "Entrypoint": [command]}
 
 
 def _tar(files: Mapping[str, bytes], links: Mapping[str, str]) -> bytes:

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 
 from firstup_sandbox.errors import SandboxError
 from firstup_sandbox.install.host_packages import ensure_host_programs
+from firstup_sandbox.install.programs import EARLIER_KUBERNETES, ensure_packages
+
+_PLAIN, _WITH_EARLIER = b"?", b"<"
 
 
 @contextlib.contextmanager
@@ -17,9 +20,11 @@ def serving() -> Iterator[int]:
 
     def serve() -> None:
         with outside, contextlib.suppress(ConnectionError):
-            while outside.recv(1):
+            while request := outside.recv(1):
                 try:
                     ensure_host_programs()
+                    if request == _WITH_EARLIER:
+                        ensure_packages(EARLIER_KUBERNETES, "an earlier Kubernetes")
                     outside.send(b"\n")
                 except (SandboxError, OSError) as error:
                     outside.send(str(error).encode())
@@ -29,7 +34,7 @@ def serving() -> Iterator[int]:
         yield inside.fileno()
 
 
-def fetch_host_programs(descriptor: int) -> str:
+def fetch_host_programs(descriptor: int, *, with_earlier: bool) -> str:
     """From inside a run. Returns what went wrong, if anything did."""
-    os.write(descriptor, b"?")
+    os.write(descriptor, _WITH_EARLIER if with_earlier else _PLAIN)
     return os.read(descriptor, 4096).decode().strip()

@@ -23,6 +23,8 @@ PACKAGES = (
     "pulumi-core {}.{}.*".format(*OWN_ENGINE),
     "pulumi-sdk-python {}.{}.*".format(*OWN_ENGINE),
 )
+EARLIER_KUBERNETES = ("kubernetes-client 1.33.4", "kubernetes-server 1.33.4")
+"""For hosts that are to be upgraded."""
 
 
 def cache_folder() -> Path:
@@ -45,10 +47,13 @@ def ensure_programs() -> Path:
     return ensure_packages(PACKAGES, "Pulumi, Kubernetes and the AWS CLI")
 
 
+def prefix_of(packages: tuple[str, ...]) -> Path:
+    return cache_folder() / f"programs-{hashlib.sha256(repr(packages).encode()).hexdigest()[:8]}"
+
+
 def ensure_packages(packages: tuple[str, ...], title: str) -> Path:
     """Like `ensure_programs`, for any conda-forge packages. Each set has a prefix of its own."""
-    cache = cache_folder()
-    prefix = cache / f"programs-{hashlib.sha256(repr(packages).encode()).hexdigest()[:8]}"
+    cache, prefix = cache_folder(), prefix_of(packages)
     complete = prefix / ".complete"
     if complete.exists():
         return prefix

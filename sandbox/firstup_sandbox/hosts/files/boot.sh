@@ -1,6 +1,6 @@
-# PID 1 of a host, in fresh namespaces. Arguments: its folder, name, gateway, programs, packages and addresses.
+# PID 1 of a host, in fresh namespaces. Arguments: its folder, name, gateway, two sets of programs, packages and addresses.
 set -eu
-root=$1/root name=$2 gateway=$3 programs=$4 packages=$5 address=$6 public=${7:-}
+root=$1/root name=$2 gateway=$3 programs=$4 earlier=$5 packages=$6 address=$7 public=${8:-}
 echo started
 read -r _  # The network card is in.
 
@@ -9,6 +9,7 @@ mount --bind "$root" "$root"
 mount -t overlay overlay -o "lowerdir=$packages:/usr,upperdir=$1/usr,workdir=$1/work" "$root/usr"
 mount --bind "$1/local" "$root/usr/local"
 read_only "$programs" "$root/programs"
+read_only "$earlier" "$root/earlier"
 cd "$root"
 for device in null zero full random urandom tty; do touch "dev/$device"; mount --bind "/dev/$device" "dev/$device"; done
 mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
@@ -47,10 +48,11 @@ END
 # Every container sees the host's programs. None sees the modules' settings, which kube-proxy likes to change.
 mounts='{"destination": "/usr", "type": "bind", "source": "/usr", "options": ["rbind", "ro"]}'
 mounts=$mounts', {"destination": "/programs", "type": "bind", "source": "/programs", "options": ["bind", "ro"]}'
+mounts=$mounts', {"destination": "/earlier", "type": "bind", "source": "/earlier", "options": ["bind", "ro"]}'
 mounts=$mounts', {"destination": "/sys/module", "type": "tmpfs", "source": "tmpfs"}'
 # The default limit on open files may be above the machine's.
 ctr oci spec | sed --null-data "s|\],\s*\"linux\"|, $mounts&|; s|\"rlimits\"|\"unused\"|" > /etc/containerd/base.json
-containerd > /var/log/containerd.log 2>&1 &
+systemctl start containerd
 ctr --connect-timeout 300s --namespace k8s.io images import --snapshotter native /var/lib/images.tar
 touch /run/booted
 
