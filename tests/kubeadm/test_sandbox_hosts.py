@@ -6,9 +6,11 @@ from pathlib import Path
 
 import boto3
 import pytest
+from botocore.exceptions import ClientError
 
 import firstup_sandbox
 from firstup.cli import main
+from firstup_sandbox.core.machine_images import BY_ARCHITECTURE
 from tests.kubeadm.lab import Rack, journal, needs_hosts
 from tests.support.processes import eventually
 
@@ -19,6 +21,8 @@ PAST_THE_SSH_WINDOW = 5_000_000
 
 def a_host_behind_a_balancer():
     rack, elb = Rack(), boto3.client("elbv2")
+    with pytest.raises(ClientError, match="does not match the architecture 'x86_64' of the specified AMI"):
+        rack.ec2.run_instances(ImageId=BY_ARCHITECTURE["x86_64"], InstanceType="m6g.large", MinCount=1, MaxCount=1)
     rack.add(ADDRESS)
     (balancer,) = elb.create_load_balancer(Name="ssh", Type="network", Subnets=[rack.subnet])["LoadBalancers"]
     (group,) = elb.create_target_group(Name="ssh", Protocol="TCP", Port=22, VpcId=rack.vpc)["TargetGroups"]

@@ -5,18 +5,18 @@ import threading
 from typing import Any
 
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.instance_types import INSTANCE_TYPES
 
 from firstup_sandbox.aws import moto_patches
 from firstup_sandbox.aws.calls import AwsError, Scope
 from firstup_sandbox.core import delays
+from firstup_sandbox.core.machine_images import BY_ARCHITECTURE, EARLIER_IMAGE
 from firstup_sandbox.core.world import World
 from firstup_sandbox.hosts.host import Host
 from firstup_sandbox.hosts.network import Network
 from firstup_sandbox.install.host_requests import fetch_host_programs
 from firstup_sandbox.install.programs import EARLIER_KUBERNETES, prefix_of
 
-EARLIER_IMAGE = "ami-00000000000001330"
-"""Its hosts start with the Kubernetes before the sandbox's own."""
 _WATCH_SECONDS = 5
 
 
@@ -33,6 +33,7 @@ class Fleet:
         backend = ec2_backends[scope.account][scope.region]
         for identifier in _instance_ids(reply):
             instance = backend.get_instance(identifier)
+            _refuse_other_architecture(instance)
             for pair in backend.describe_key_pairs([]):
                 if pair.key_name == instance.key_name:
                     self._start(instance, pair.public_key)
@@ -78,6 +79,18 @@ class Fleet:
                 self._world.journal.record(subject, event)
                 del signs[event]
             host.wait(0.1 if signs else _WATCH_SECONDS)
+
+
+def _refuse_other_architecture(instance: Any) -> None:
+    runs = INSTANCE_TYPES.get(instance.instance_type, {}).get("ProcessorInfo", {}).get("SupportedArchitectures")
+    for architecture, image in BY_ARCHITECTURE.items():
+        if runs and image == instance.image_id and architecture not in runs:
+            instance.terminate()
+            message = (
+                f"The architecture '{','.join(runs)}' of the specified instance type does not match "
+                f"the architecture '{architecture}' of the specified AMI."
+            )
+            raise AwsError(400, "InvalidParameterValue", message)
 
 
 def _instance_ids(reply: dict[str, Any]) -> list[str]:

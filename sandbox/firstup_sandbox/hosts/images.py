@@ -32,7 +32,7 @@ _LINKS = {
 
 @functools.cache
 def image_archive(busybox: Path, *releases: tuple[str, Path]) -> bytes:
-    """All of them, in the form of `docker save`. A release of Kubernetes is its folder on a host, and its prefix here."""
+    """All of them, in the form of `docker save`. A release is its programs' folder on a host, and on this machine."""
     images = {name: _config(command) for name, command in _ENTRYPOINTS.items()}
     for folder, prefix in releases:
         images |= {name: _stock_config(name, folder) for name in _stock_images(prefix / "bin/kubeadm")}

@@ -1,5 +1,8 @@
-"""Instances, their key pairs, and the one machine image."""
+"""Instances, their key pairs, and the search for a machine image."""
 
+import re
+
+from firstup_sandbox.core.machine_images import BY_ARCHITECTURE
 from firstup_sandbox.plugins.aws.ec2 import Ec2Resource
 from firstup_sandbox.plugins.aws.resource import capitalise, uncapitalise
 from firstup_sandbox.plugins.aws.session import Session
@@ -43,7 +46,7 @@ class Instance(Ec2Resource):
         }
         if card["SubnetId"]:
             given["NetworkInterfaces"] = [{key: value for key, value in card.items() if value is not None}]
-        image = self.inputs.get("ami", _IMAGE)
+        image = self.inputs.get("ami", BY_ARCHITECTURE["x86_64"])
         reply = self.api.run_instances(ImageId=image, MinCount=1, MaxCount=1, **given, **self.tagging)
         return str(reply["Instances"][0]["InstanceId"])
 
@@ -66,9 +69,7 @@ class Instance(Ec2Resource):
         self.wait_until_gone()
 
 
-_IMAGE = "ami-05a4db0c5a4db0c50"
-
-
-def get_ami(_session: Session, _arguments: Properties) -> Properties:
-    """Every host has the same disk, so every search finds the same image."""
-    return {"id": _IMAGE, "imageId": _IMAGE, "rootDeviceName": "/dev/sda1"}
+def get_ami(_session: Session, arguments: Properties) -> Properties:
+    """Every host has the same disk, so a search is told apart only by the architecture that it names."""
+    image = BY_ARCHITECTURE["arm64" if re.search("arm64|aarch64", str(arguments)) else "x86_64"]
+    return {"id": image, "imageId": image, "rootDeviceName": "/dev/sda1"}
