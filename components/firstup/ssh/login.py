@@ -9,6 +9,7 @@ import pulumi
 from firstup._pulumi.edges import child_of
 from firstup.errors import FirstupError
 from firstup.gates.resource import Gate
+from firstup.gates.skipping import SKIP_VARIABLE
 from firstup.ssh.args import JumpHostArgs, SshArgs
 from firstup.ssh.gates.host import HostCheck
 from firstup.ssh.gates.key import KeyStep
@@ -18,7 +19,7 @@ def new_private_key(name: str, parent: pulumi.Resource) -> pulumi.Output[str]:
     """Made once, and kept as a secret in the stack's state."""
     opts = pulumi.ResourceOptions(parent=parent, additional_secret_outputs=["found"])
     gate = Gate(name, kind=KeyStep, condition={"cluster": name}, opts=opts)
-    return pulumi.Output.secret(gate.found["privateKey"])
+    return pulumi.Output.secret(found_by(gate, "privateKey", "makes the SSH key"))
 
 
 class Login:
@@ -60,10 +61,16 @@ class Login:
             timeout=self._timeout,
             opts=opts,
         )
-        return {**target, "hostKey": gate.found.apply(_pinned)}
+        return {**target, "hostKey": found_by(gate, "hostKey", "pins the host's key")}
 
 
-def _pinned(found: Mapping[str, str]) -> str:
-    if "hostKey" not in found:
-        raise FirstupError("A host's SSH gate cannot be skipped on first contact: it pins the host's key.")
-    return found["hostKey"]
+def found_by(gate: Gate, key: str, deed: str) -> pulumi.Output[str]:
+    """What a gate has found, which it has not if its first run was skipped."""
+
+    def pick(found: Mapping[str, str] | None) -> str:
+        if not found or key not in found:
+            name = gate.pulumi_resource_name
+            raise FirstupError(f"{name} cannot be skipped the first time: it {deed}. Take it out of {SKIP_VARIABLE}.")
+        return found[key]
+
+    return gate.found.apply(pick)

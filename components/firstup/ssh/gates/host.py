@@ -1,14 +1,18 @@
 """The gate on first contact with a host: it pins the host's key, and waits until the host has booted."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-from firstup._support.status import Failed, Ready, Status, Waiting
+from firstup._support.status import Ready, Status, Waiting
 from firstup.gates.base import Check
 from firstup.gates.loop import CLOUD_API
 from firstup.ssh.client import SshError, connect
 
-_ASK_CLOUD_INIT = 'if command -v cloud-init > /dev/null; then cloud-init status; else echo "status: disabled"; fi'
+_ASK_CLOUD_INIT = """
+if command -v cloud-init > /dev/null; then cloud-init status --long; else echo "status: disabled"; fi
+echo "system: $(systemctl is-system-running 2> /dev/null)"
+"""
 _SEE_LOG = "Read /var/log/cloud-init-output.log on the host."
 
 
@@ -27,21 +31,24 @@ class HostCheck(Check):
                     status: Status = Ready(f"{shell.address} answers")
                 else:
                     asked = shell.run("sh", "-c", _ASK_CLOUD_INIT)
-                    status = boot_status(shell.address, asked.output, asked.errors)
+                    status = boot_status(shell.address, asked.output, asked.errors, self.gate.warn)
         except SshError as error:
             return error.status
         return Ready(status.seen, {"hostKey": self.target["hostKey"]}) if isinstance(status, Ready) else status
 
 
-def boot_status(address: str, output: str, errors: str) -> Status:
-    """From what `cloud-init status` printed."""
-    said = re.search(r"(?m)^status: (.+)$", output)
-    if not said:
+def boot_status(address: str, output: str, errors: str, warn: Callable[[str], None]) -> Status:
+    """From what `cloud-init status` and systemd printed."""
+    said = dict(re.findall(r"(?m)^(status|extended_status|system): (.+?)\s*$", output))
+    if "status" not in said:
         advice = "Give `ssh.user` the right to `sudo` without a password, or sign in as root."
         return Waiting(f"cannot run commands as root on {address}", errors.strip()[-300:], advice)
-    state = said[1].strip()
+    # `status` is `error` from the first error on, also while later stages still run.
+    state = "running" if said.get("extended_status", "").endswith("running") else said["status"]
     if state.startswith("error"):
-        return Failed(f"cloud-init failed on {address}", advice=f"{_SEE_LOG} Fix the cause, and replace the host.")
-    if state.endswith(("done", "disabled")):
+        # It may be years old. If firstup's own user data failed, the node's step installs the packages over SSH.
+        warn(f"cloud-init reports an error in the last boot of {address}, and firstup carries on. {_SEE_LOG}")
+    never_starts = state.startswith("not") and said.get("system") in ("running", "degraded")
+    if state.startswith("error") or state.endswith(("done", "disabled")) or never_starts:
         return Ready(f"{address} has booted")
     return Waiting(f"cloud-init is {state} on {address}", "It may be waiting for a package mirror.", _SEE_LOG)
