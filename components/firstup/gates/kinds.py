@@ -51,6 +51,8 @@ KINDS = {
     "kubeadm-instances": "firstup.kubeadm.gates.instances:InstancesGuard",
     "kubeadm-claim": "firstup.kubeadm.gates.claim:ClaimStep",
     "kubeadm-node": "firstup.kubeadm.gates.node:NodeStep",
+    "kubeadm-kubelet-certificate": "firstup.kubeadm.gates.kubelet_certificate:KubeletCertificateStep",
+    "kubeadm-private-zone": "firstup.kubeadm.gates.private_zone:PrivateZoneStep",
     "kubeadm-login": "firstup.kubeadm.gates.login:LoginStep",
     "kubeadm-addon": "firstup.kubeadm.gates.addon:AddonStep",
     "kubeadm-addon-once": "firstup.kubeadm.gates.addon:AddonOnceStep",
