@@ -12,7 +12,7 @@ class Answers(pulumi.runtime.Mocks):
     """What AWS and the hosts would say."""
 
     def new_resource(self, args):
-        outputs = {"arn": BALANCER, "dnsName": "api.elb.example.net", "zoneId": "Z1"}
+        outputs = {"arn": BALANCER, "dnsName": "api.elb.example.net", "zoneId": "Z1", "availabilityZone": "eu-west-1a"}
         outputs |= {"privateIp": "10.0.0.9", "publicIp": "203.0.113.9", **args.inputs}
         found = {"hostKey": "ssh-ed25519 AAAA", "privateKey": KEY, "kubeconfig": "apiVersion: v1"}
         return f"id-{args.name}", {**outputs, "found": found}
