@@ -112,7 +112,6 @@ if TYPE_CHECKING:
     from firstup.kapsule.pool_args import KapsuleDiskArgs as KapsuleDiskArgs
     from firstup.kapsule.pool_args import KapsuleNodePoolArgs as KapsuleNodePoolArgs
     from firstup.kubeadm.args import KubeadmClusterArgs as KubeadmClusterArgs
-    from firstup.kubeadm.args import KubeadmEndpointArgs as KubeadmEndpointArgs
     from firstup.kubeadm.args import PatchesArgs as PatchesArgs
     from firstup.kubeadm.bootstrap import KubeadmNodePool as KubeadmNodePool
     from firstup.kubeadm.cluster import KubeadmCluster as KubeadmCluster
@@ -123,6 +122,7 @@ if TYPE_CHECKING:
     from firstup.kubeadm.dicts import KubeadmEndpointArgsDict as KubeadmEndpointArgsDict
     from firstup.kubeadm.dicts import KubeadmPoolArgsDict as KubeadmPoolArgsDict
     from firstup.kubeadm.dicts import PatchesArgsDict as PatchesArgsDict
+    from firstup.kubeadm.endpoint_args import KubeadmEndpointArgs as KubeadmEndpointArgs
     from firstup.kubeadm.host_args import BastionArgs as BastionArgs
     from firstup.kubeadm.host_args import Ec2Args as Ec2Args
     from firstup.kubeadm.host_args import HostArgs as HostArgs

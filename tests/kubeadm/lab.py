@@ -19,14 +19,12 @@ _REASON = firstup_sandbox.why_no_hosts()
 needs_hosts = pytest.mark.skipif(_REASON is not None, reason=_REASON or "")
 
 
-def shipped():
-    return yaml.safe_load((REPOSITORY / "Pulumi.kubeadm.yaml").read_text())["config"]["firstup:cluster"]
-
-
 def air_gapped(**fields):
-    """A cluster with the shipped stack's images and patches, which are what the sandbox's hosts can run."""
+    """A cluster with a mirror, images and patches of its own, as the first release shipped it."""
+    file = REPOSITORY / "tests/compatibility/releases/0.1.0/Pulumi.kubeadm.yaml"
+    cluster = yaml.safe_load(file.read_text())["config"]["firstup:cluster"]
     kept = ("kind", "name", "version", "preinstalled", "image_repository", "addons", "patches")
-    return {key: value for key, value in shipped().items() if key in kept} | fields
+    return {key: value for key, value in cluster.items() if key in kept} | fields
 
 
 def _settings():
@@ -58,9 +56,9 @@ class Rack:
         self.subnet = self.ec2.create_subnet(VpcId=self.vpc, CidrBlock="10.7.0.0/24")["Subnet"]["SubnetId"]
         self.ids = {}
 
-    def add(self, address):
+    def add(self, address, image="ami-1"):
         place = {"SubnetId": self.subnet, "PrivateIpAddress": address}
-        reply = self.ec2.run_instances(ImageId="ami-1", MinCount=1, MaxCount=1, KeyName="rack", **place)
+        reply = self.ec2.run_instances(ImageId=image, MinCount=1, MaxCount=1, KeyName="rack", **place)
         self.ids[address] = reply["Instances"][0]["InstanceId"]
         return address
 
@@ -73,6 +71,9 @@ class Rack:
     def disk(self, address):
         return Path(_settings().root, "hosts", self.ids[address], "root")
 
+    def connect(self, address):
+        return connect({"address": address, "port": 22, "user": "ubuntu"}, {"privateKey": self.key})
+
     def run(self, address, *words):
-        with connect({"address": address, "port": 22, "user": "ubuntu"}, {"privateKey": self.key}) as shell:
+        with self.connect(address) as shell:
             return shell.run(*words)

@@ -78,6 +78,7 @@ def test_an_undone_edit_makes_the_nodes_look_again():
         ({"pod_cidr": "10.8.0.0/16"}, "pod_cidr"),
         ({"service_cidr": "10.9.0.0/16"}, "service_cidr"),
         ({"endpoint": "other.example.com"}, "endpoint.name"),
+        ({"endpoint": "k8s.example.com:8443"}, "endpoint.port"),
         ({"patches": {"cluster": {"networking": {"dnsDomain": "a.test"}}}}, "patches.cluster.networking.dnsDomain"),
         ({"patches": {"cluster": {"etcd": {"external": {"endpoints": []}}}}}, "patches.cluster.etcd.external"),
     ],

@@ -14,7 +14,7 @@ from firstup.kubeadm import built_in, config
 from firstup.kubeadm.user_data import user_data
 from firstup_sandbox.install.host_packages import ensure_host_programs
 from firstup_sandbox.layout import SETTINGS_VARIABLE, Settings
-from tests.kubeadm.lab import needs_hosts, shipped
+from tests.kubeadm.lab import air_gapped, needs_hosts
 from tests.support.processes import shell
 
 PLAIN = {
@@ -25,7 +25,16 @@ PLAIN = {
     "serviceCidr": "10.96.0.0/16",
     "patches": {},
 }
-MIRRORED = PLAIN | {"imageRepository": "mirror.example.com/k8s", "patches": shipped()["patches"]}
+MIRRORED = PLAIN | {"imageRepository": "mirror.example.com/k8s", "patches": air_gapped()["patches"]}
+FLAGS_AS_GUIDES_HAVE_THEM = PLAIN | {
+    "port": 8443.0,
+    "host": "10.0.0.100",
+    "patches": {
+        "cluster": {"apiServer": {"extraArgs": {"profiling": False}}, "etcd": {"local": {"extraArgs": ["--debug"]}}},
+        "init": {"nodeRegistration": {"kubeletExtraArgs": {"max-pods": 70.0}}},
+        "join": {"nodeRegistration": {"kubeletExtraArgs": [{"name": "v", "value": 2.0}]}},
+    },
+}
 NODE = {"key": "a", "pool": "web", "name": "a", "address": "10.0.0.11", "taints": [built_in.CONTROLLER_TAINT]}
 SECRETS = {"token": "abcdef.0123456789abcdef", "ca_hash": f"sha256:{'0' * 64}"}
 
@@ -37,7 +46,7 @@ def validate_all():
         Path("kubeadm.yaml").write_text(text)
         shell(kubeadm, "config", "validate", "--config=kubeadm.yaml", ok=ok)
 
-    for settings in (PLAIN, MIRRORED):
+    for settings in (PLAIN, MIRRORED, FLAGS_AS_GUIDES_HAVE_THEM):
         validate(config.init_config(settings, NODE))
         validate(config.init_config(settings, NODE, with_addons=True))
         validate(config.join_config(settings, NODE, **SECRETS, certificate_key=None))

@@ -14,6 +14,7 @@ from tests.support.mocked import Graph, register
 OWN = {"controllers": ["10.0.0.11"], "endpoint": "k8s.example.com"}
 ZONE = {"backend": "manual", "zone": "example.com"}
 CHART = {"chart": "oci://charts.example.com/app"}
+ARM = {"instance_type": "c7g.large"}
 
 BAD = [
     ({"controllers": 2}, "controllers.size", "Use 1, 3, 5 or 7"),
@@ -41,6 +42,32 @@ BAD = [
     ({"endpoint": {"dns": ZONE}}, "endpoint.name", "is required with `dns`"),
     ({"endpoint": {"allow": None}}, "endpoint.allow", "has no entries"),
     ({"ec2": {"bastion": {"allow": None}}}, "ec2.bastion.allow", "has no entries"),
+    ({"endpoint": {"name": "10.0.0.100", "dns": ZONE}}, "endpoint.dns", "is an IP address"),
+    ({"endpoint": {"name": "10.0.0.100", "addresses": ["10.0.0.100"]}}, "endpoint.addresses", "is an IP address"),
+    ({"endpoint": {"addresses": ["10.0.0.100"]}}, "endpoint.name", "is required with `addresses`"),
+    (OWN | {"endpoint": "10.96.0.7"}, "endpoint.name", "service_cidr"),
+    (OWN | {"endpoint": "2001:db8::1"}, "endpoint.name", "IPv4"),
+    (OWN | {"endpoint": "10.0.0.11:8443x"}, "endpoint.name", "no scheme or port"),
+    (
+        {"endpoint": {"name": "k8s.example.com", "private": True, "dns": ZONE | {"backend": "scaleway"}}},
+        "endpoint.private",
+        "has no private zones",
+    ),
+    (
+        {"ec2": {"ami": "ami-1"}, "controllers": {"instance_type": "c7i.large"}, "node_pools": {"w": ARM}},
+        "node_pools.w.instance_type",
+        "`ami` of its own",
+    ),
+    (
+        {"patches": {"cluster": {"scheduler": {"extraArgs": {"v": [1, 2]}}}}},
+        "patches.cluster.scheduler.extraArgs",
+        "one value",
+    ),
+    (
+        {"patches": {"join": {"nodeRegistration": {"kubeletExtraArgs": "--v=2"}}}},
+        "patches.join.nodeRegistration.kubeletExtraArgs",
+        "list them",
+    ),
     ({"node_pools": {"controllers": 1}}, "node_pools.controllers", "Rename it"),
     ({"ssh": {"private_key": "no/such/file"}}, "ssh.private_key", "nor a file"),
     ({"ssh": {"private_key": "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n"}}, "ssh.private_key", "ssh-keygen"),
@@ -129,12 +156,19 @@ def test_a_cluster_is_started_only_when_no_controller_can_have_one():
         ("status: disabled", Ready),
         ("status: running", Waiting),
         ("status: not started", Waiting),
-        ("status: error", Failed),
+        ("status: not started\nsystem: starting", Waiting),
+        ("status: not run\nsystem: running", Ready),
+        ("status: error\nextended_status: error - running", Waiting),
+        ("status: error\nextended_status: error - done", Ready),
+        ("status: error", Ready),
+        ("system: running", Waiting),
         ("", Waiting),
     ],
 )
 def test_a_host_is_used_once_cloud_init_is_done(printed, verdict):
-    assert isinstance(boot_status("10.0.0.1", printed, "sudo: a password is required"), verdict)
+    warnings = []
+    assert isinstance(boot_status("10.0.0.1", printed, "sudo: a password is required", warnings.append), verdict)
+    assert bool(warnings) == (verdict is Ready and "error" in printed)
 
 
 def test_one_healthy_target_is_enough():

@@ -1,5 +1,6 @@
 """The description of a whole kubeadm cluster."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated, Any, Self, Unpack
@@ -10,21 +11,21 @@ from firstup._support.merge import dig
 from firstup.addons.catalog import AddonSupport
 from firstup.addons.placement import NodeSource
 from firstup.addons.resolved import ResolvedAddon
-from firstup.clusters.allow_list import AllowListArgs
 from firstup.clusters.args import MAX_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
-from firstup.dns.args import DnsZoneArgs
-from firstup.dns.names import is_within
-from firstup.dns.values import HostName
 from firstup.kube.images import Image
-from firstup.kubeadm import built_in
+from firstup.kubeadm import built_in, flags, metrics_server
+from firstup.kubeadm.containerd import DEFAULT_VERSION
+from firstup.kubeadm.endpoint_args import KubeadmEndpointArgs
 from firstup.kubeadm.host_args import Ec2Args, KubeadmPoolArgs, ShortName
+from firstup.kubeadm.instance_types import NODE_TYPES, Architecture, architecture_of
 from firstup.spec import Args, Input, Invalid, known
+from firstup.spec.concealed import revealed
 from firstup.spec.ranges import Path, require_apart
 from firstup.spec.values import Cidr, Duration, Version, matching
 from firstup.ssh.args import SshArgs
 
 if TYPE_CHECKING:
-    from firstup.kubeadm.dicts import KubeadmClusterArgsDict, KubeadmEndpointArgsDict, PatchesArgsDict
+    from firstup.kubeadm.dicts import KubeadmClusterArgsDict, PatchesArgsDict
 
 CONTROLLERS = "controllers"
 _NODE_PREFIX = 24
@@ -44,6 +45,7 @@ FullVersion = Annotated[
     AfterValidator(lambda text: text.lower().removeprefix("v")),
     matching(r"1\.(3[1-9]|[4-9]\d)\.\d{1,3}", 'a whole version from 1.31 on, like "1.34.3": hosts get just that one'),
 ]
+ContainerdVersion = Annotated[Version, matching(r"\d+\.\d+\.\d+", f'a whole version, like "{DEFAULT_VERSION}"')]
 Repository = Annotated[
     str, AfterValidator(lambda text: Image.parse(f"{text.rstrip('/')}/pause").repository.removesuffix("/pause"))
 ]
@@ -61,48 +63,6 @@ def _names_are_free(pools: dict[str, KubeadmPoolArgs]) -> dict[str, KubeadmPoolA
     if CONTROLLERS in pools:
         raise Invalid("is the name of the controllers' own pool. Rename it.", CONTROLLERS)
     return pools
-
-
-class KubeadmEndpointArgs(AllowListArgs):
-    """The address of a kubeadm cluster's API server, which listens on port 6443. The short form is its DNS name.
-
-    Example:
-        ```python
-        firstup.KubeadmEndpointArgs(name="k8s.example.com", dns={"backend": "route53", "zone": "example.com"})
-        ```
-    """
-
-    name: Input[HostName] | None = None
-    """The API server's DNS name, which cannot change once the cluster exists. On EC2 the default is the load balancer's
-    DNS name. Existing hosts require this key."""
-    dns: DnsZoneArgs | None = None
-    """The zone in which firstup creates the record for `name`. Without a zone, you must make `name` resolve to the
-    controllers yourself."""
-    internal: bool = False
-    """On EC2, whether the load balancer has only private addresses."""
-    allow: Annotated[list[Input[Cidr]], Field(min_length=1)] | None = None
-    """On EC2, the address ranges that may connect to the load balancer. By default anyone may connect to a public load
-    balancer, and only private ranges to an `internal` one."""
-    reachable: bool = True
-    """Whether the machine that runs Pulumi can connect to the API server. If it is false, firstup does not wait for
-    nodes or pods to be Ready."""
-
-    if TYPE_CHECKING:
-
-        def __init__(self, **fields: Unpack[KubeadmEndpointArgsDict]) -> None: ...
-
-    @classmethod
-    def expand(cls, shorthand: Any) -> Any:
-        return {"name": shorthand}
-
-    @model_validator(mode="after")
-    def _name_is_in_zone(self) -> Self:
-        if self.dns and self.name is None:
-            raise Invalid("is required with `dns`. Give the whole name, like k8s.example.com.", "name")
-        name, zone = known(self.name), known(self.dns.zone) if self.dns else None
-        if name and zone and not is_within(name, zone):
-            raise Invalid(f"is not in the zone {zone}. Give the whole name.", "name")
-        return self
 
 
 class PatchesArgs(Args):
@@ -146,6 +106,25 @@ class PatchesArgs(Args):
                 raise Invalid(f"is set by `{key}`. Use that key.", "cluster", *path)
         return self
 
+    @model_validator(mode="after")
+    def _flags_can_be_read(self) -> Self:
+        for key, paths in flags.PATHS.items():
+            for path in paths:
+                try:
+                    flags.listed(_with_blank_outputs(dig(revealed(getattr(self, key)), path)) or [])
+                except ValueError as error:
+                    raise Invalid(str(error), key, *path.split(".")) from None
+        return self
+
+
+def _with_blank_outputs(value: Any) -> Any:
+    """An Output passes for a flag, for its value or for all flags. The node's step reads it once it is known."""
+    if isinstance(value, dict):
+        return {key: "unknown" if known(item) is None else item for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_blank_outputs(item) for item in value if known(item) is not None]
+    return known(value)
+
 
 class KubeadmClusterArgs(ClusterArgs):
     """A self-hosted cluster that kubeadm sets up: `kind: kubeadm`.
@@ -181,9 +160,13 @@ class KubeadmClusterArgs(ClusterArgs):
     preinstalled: bool = False
     """Whether the hosts already have containerd, kubeadm, kubelet and kubectl, in which case firstup installs
     nothing."""
-    containerd_version: Annotated[Version, matching(r"\d+\.\d+\.\d+", 'a whole version, like "1.7.28"')] = "1.7.28"
+    containerd_version: ContainerdVersion | None = None
     """The version of containerd to install on hosts that have none, unless `preinstalled` is set. A change moves the
-    package to that version on every host."""
+    package to that version on every host. By default a new host gets 2.3.6, and a running host keeps its version until
+    you upgrade Kubernetes."""
+    sign_kubelet_certificates: bool | None = None
+    """Whether each kubelet gets a serving certificate from the cluster's CA in place of a self-signed one. The default
+    is true if firstup installs a metrics-server that verifies those certificates."""
     image_repository: Repository | None = None
     """A registry mirror to pull from. The mirror must have each default image under the last part of the image's
     name."""
@@ -220,6 +203,42 @@ class KubeadmClusterArgs(ClusterArgs):
             return [taint.as_kubernetes() for taint in stated]
         return [built_in.CONTROLLER_TAINT] if pool == CONTROLLERS and any(map(self.host_names, self.node_pools)) else []
 
+    @property
+    def architecture(self) -> Architecture:
+        return self.ec2.architecture or next(iter(self._architectures_on_shared_image().values()), "amd64")
+
+    def instance_type(self, pool: str) -> Input[str]:
+        args = self.pools[pool]
+        return args.instance_type or NODE_TYPES["amd64" if args.ami else self.architecture]
+
+    def has_own_image(self, pool: str) -> bool:
+        return bool(self.pools[pool].ami or self.ec2.ami)
+
+    @property
+    def may_isolate_controllers(self) -> bool:
+        """Whether they might do without a route out, over which packages, images and a public endpoint are reached."""
+        return self.preinstalled and self.has_own_image(CONTROLLERS) and self.endpoint.internal
+
+    def needs_kubelet_certificates(self) -> bool:
+        if self.sign_kubelet_certificates is not None:
+            return self.sign_kubelet_certificates
+        has_others = any(dig(revealed(self.patches.kubelet), key) for key in ("serverTLSBootstrap", "tlsCertFile"))
+        return not has_others and metrics_server.verifies_kubelets(planned.addon for planned in self.plan())
+
+    def _architectures_on_shared_image(self) -> dict[str, Architecture]:
+        sharing = {name: pool for name, pool in self.pools.items() if self.ec2.ami and not pool.ami and pool.size != 0}
+        types = {name: revealed(pool.instance_type) for name, pool in sharing.items()}
+        return {name: architecture_of(kind) for name, kind in types.items() if isinstance(kind, str)}
+
+    @model_validator(mode="after")
+    def _an_image_has_one_architecture(self) -> Self:
+        found = list(self._architectures_on_shared_image().items())
+        for (other, theirs), (pool, own) in itertools.pairwise(found):
+            if own != theirs:
+                message = f"is {own} and that of {other} is {theirs}, but both would boot `ec2.ami`."
+                raise Invalid(f"{message} Give one pool an `ami` of its own.", "node_pools", pool, "instance_type")
+        return self
+
     def addon_support(self) -> AddonSupport:
         return built_in.ADDON_SUPPORT
 
@@ -246,7 +265,8 @@ class KubeadmClusterArgs(ClusterArgs):
         for path in [("ec2",)] if "ec2" in self.model_fields_set else unused:
             raise Invalid("applies to new instances, but `controllers.hosts` names existing ones. Remove it.", *path)
         if self.endpoint.name is None:
-            raise Invalid("is required for existing hosts. Name the API, like k8s.example.com.", "endpoint", "name")
+            fix = "Give the API's DNS name, like k8s.example.com, or its IP address."
+            raise Invalid(f"is required for existing hosts. {fix}", "endpoint", "name")
         return self
 
     @property
@@ -267,6 +287,9 @@ class KubeadmClusterArgs(ClusterArgs):
             names.add(name)
             ranges[(*path, "hosts", name)] = address and f"{address}/32"
         require_apart(ranges)
+        if address := self.endpoint.ip_address:
+            own: dict[Path, Any] = {("pod_cidr",): self.pod_cidr, ("service_cidr",): self.service_cidr}
+            require_apart({**own, ("endpoint", "name"): f"{address}/32"})
         if (room := 2 ** (_NODE_PREFIX - int(self.pod_cidr.partition("/")[2]))) < len(names):
             raise Invalid(f"has a /24 for {int(room)} nodes, and the cluster has {len(names)}. Widen it.", "pod_cidr")
         if not 12 <= int(self.service_cidr.partition("/")[2]) <= 28:

@@ -68,7 +68,7 @@ class ApiBalancer:
         listener = aws.lb.Listener(
             short,
             load_balancer_arn=self.balancer.arn,
-            port=API_PORT,
+            port=args.endpoint.port,
             protocol="TCP",
             default_actions=[{"type": "forward", "target_group_arn": self._targets.arn}],
             opts=child_of(parent),

@@ -10,13 +10,16 @@ from firstup.addons.resolved import ResolvedAddon
 from firstup.gates.base import GateKind
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
+from firstup.kubeadm.endpoint import Endpoint
 from firstup.kubeadm.gates.addon import AddonObjectsCleanup, AddonOnceStep, AddonStep
 from firstup.kubeadm.gates.claim import ClaimStep
+from firstup.kubeadm.gates.kubelet_certificate import KubeletCertificateStep
 from firstup.kubeadm.gates.login import LoginStep
 from firstup.kubeadm.gates.node import NodeStep
 from firstup.kubeadm.gates.quorum import QuorumGuard
 from firstup.kubeadm.machines import Machines
 from firstup.kubeadm.settings import settings_of
+from firstup.ssh.login import found_by
 
 # Packages, images and kubeadm's own waits all count against it.
 _NODE_TIMEOUT = timedelta(minutes=30)
@@ -49,10 +52,10 @@ class KubeadmNodePool(pulumi.ComponentResource):
 
 class Bootstrap:
     def __init__(
-        self, name: str, args: KubeadmClusterArgs, machines: Machines, host: pulumi.Input[str], parent: pulumi.Resource
+        self, name: str, args: KubeadmClusterArgs, machines: Machines, endpoint: Endpoint, parent: pulumi.Resource
     ) -> None:
-        """`host` is the endpoint's name."""
-        self._name, self._args, self._machines, self._host, self._parent = name, args, machines, host, parent
+        self._name, self._args, self._machines, self._parent = name, args, machines, parent
+        self._host, self._leads_to = endpoint.host, endpoint.leads_to
         self.pools = {key: KubeadmNodePool(f"{name}-{key}", child_of(parent)) for key in args.pools}
         self._nodes = {key: self._describe(pool, key) for pool in args.pools for key in args.host_names(pool)}
         self._controllers = {key: self._nodes[key] for key in args.host_names(CONTROLLERS)}
@@ -74,10 +77,12 @@ class Bootstrap:
         return gate
 
     def node(self, pool: str, key: str, wait_for: Resources) -> Gate:
-        args = self._args
+        args, provider_id = self._args, self._machines.by_name[key].provider_id
+        node = {**self._nodes[key], "labels": args.pools[pool].labels, "taints": args.taints(pool)}
         condition = {
             **self._about(key),
-            "node": {**self._nodes[key], "labels": args.pools[pool].labels, "taints": args.taints(pool)},
+            **({"leadsTo": list(self._leads_to)} if self._leads_to else {}),
+            "node": node | ({"providerId": provider_id} if provider_id else {}),
             "isFirst": key == next(iter(self._controllers)),
             "settings": self._settings(),
             "revision": _remembered(self.quorum, "revision"),
@@ -89,6 +94,17 @@ class Bootstrap:
         gate = self._on_a_host(f"{self._name}-{key}-node", NodeStep, condition, opts)
         self.pools[pool].nodes[key] = gate
         return gate
+
+    def kubelet_certificate(self, key: str, wait_for: Resources) -> Gate:
+        """Signed again with each version, as kubeadm's own certificates are, and for each new machine."""
+        node, machine = self._nodes[key], self._machines.by_name[key].identity
+        condition = {
+            "cluster": pulumi.Output.concat(self._args.version, " ", machine, " ", node["ssh"]["hostKey"]),
+            "node": node,
+            "settings": {"host": self._host},
+        }
+        name, opts = f"{self._name}-{key}-certificate", child_of(self.pools[node["pool"]], *wait_for)
+        return self._on_a_controller(name, KubeletCertificateStep, condition, opts)
 
     def addon_objects(self, addon: ResolvedAddon, wait_for: Resources) -> None:
         """Its delete removes a built-in add-on. It stays through a hand-over, which so deletes nothing."""
@@ -131,7 +147,7 @@ class Bootstrap:
             parent=self._parent, depends_on=list(wait_for), additional_secret_outputs=["found"]
         )
         gate = self._on_a_controller(f"{self._name}-kubeconfig", LoginStep, condition, opts)
-        return pulumi.Output.secret(gate.found["kubeconfig"])
+        return pulumi.Output.secret(found_by(gate, "kubeconfig", "fetches the kubeconfig"))
 
     def _quorum_gate(self) -> Gate:
         """Refuses, in the preview, what etcd would not survive. It goes only with the whole cluster."""

@@ -15,7 +15,7 @@ from firstup.gates.version import kubernetes_version_gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.bootstrap import Bootstrap, KubeadmNodePool
 from firstup.kubeadm.built_in import CATALOG
-from firstup.kubeadm.config import API_PORT, POOL_LABEL
+from firstup.kubeadm.config import POOL_LABEL
 from firstup.kubeadm.context import KubeadmContext
 from firstup.kubeadm.ec2 import ec2_machines
 from firstup.kubeadm.endpoint import Endpoint
@@ -64,21 +64,21 @@ class KubeadmCluster(Cluster):
 
         machines = source(name, args, self)
         endpoint = Endpoint(name, args, machines, self)
-        self._bootstrap = bootstrap = Bootstrap(name, args, machines, endpoint.host, self)
+        self._bootstrap = bootstrap = Bootstrap(name, args, machines, endpoint, self)
         self.controllers = bootstrap.pools[CONTROLLERS]
         self.node_pools = {key: bootstrap.pools[key] for key in args.node_pools}
         self.addresses = {key: machine.address for key, machine in machines.by_name.items()}
 
         serving = self._form(name, machines, endpoint)
         kubeconfig = bootstrap.kubeconfig(serving)
-        url = pulumi.Output.concat("https://", endpoint.host, f":{API_PORT}")
-        context = self._context(name, kubeconfig, url, endpoint)
+        context = self._context(name, kubeconfig, endpoint)
+        self._signs_kubelets = args.needs_kubelet_certificates()
         before_nodes = self._start_addons(context, args)
         pools = {key: self._await_nodes(key, context, before_nodes) for key in args.pools}
         self._finish(
             pools,
             kubeconfig=kubeconfig,
-            endpoint=url,
+            endpoint=endpoint.url,
             teardown=args.teardown,
             outputs={"addresses": self.addresses, **machines.outputs},
         )
@@ -119,16 +119,14 @@ class KubeadmCluster(Cluster):
         machines.refuse_skipped_edits([node for pool in bootstrap.pools.values() for node in pool.nodes.values()])
         return serving
 
-    def _context(
-        self, name: str, kubeconfig: pulumi.Output[str], url: pulumi.Output[str], endpoint: Endpoint
-    ) -> KubeadmContext:
+    def _context(self, name: str, kubeconfig: pulumi.Output[str], endpoint: Endpoint) -> KubeadmContext:
         args, control_plane = self._args, list(self.controllers.nodes.values())
         access, api_gate = ClusterAccess.from_kubeconfig(kubeconfig), None
         # Each of them rolls a built-in add-on.
         triggers = [args.version, args.image_repository, args.patches.kube_proxy]
         if args.endpoint.reachable:
             # The name may lead to any controller, and a provider tests its connection only once.
-            opts = child_of(self, endpoint.resolver_gate(control_plane[0]), *control_plane)
+            opts = child_of(self, *endpoint.resolver_gates(control_plane[0]), *control_plane)
             api_gate = ApiGate(f"{name}-api", cluster=access, timeout=args.gate_timeout, triggers=triggers, opts=opts)
         return KubeadmContext(
             name=name,
@@ -136,7 +134,7 @@ class KubeadmCluster(Cluster):
             access=access.after([api_gate]) if api_gate else access,
             api_gate=api_gate,
             kubeconfig=kubeconfig,
-            identifier=url,
+            identifier=endpoint.url,
             addon_support=args.addon_support(),
             triggers=triggers,
             gate_timeout=args.gate_timeout,
@@ -148,12 +146,18 @@ class KubeadmCluster(Cluster):
     def _await_nodes(self, key: str, context: KubeadmContext, cni: Sequence[pulumi.Resource]) -> list[pulumi.Resource]:
         pool = self._bootstrap.pools[key]
         joined: list[pulumi.Resource] = [*pool.nodes.values()]
+        if self._signs_kubelets:
+            # It restarts the kubelet, through which a controller's join looks at etcd.
+            joined += [
+                self._bootstrap.kubelet_certificate(host, [node, *context.control_plane])
+                for host, node in pool.nodes.items()
+            ]
         if not (context.is_reachable and joined):
             return joined
         gate = NodesGate(
             f"{pool.pulumi_resource_name}-nodes",
             cluster=context.access,
-            count=len(joined),
+            count=len(pool.nodes),
             labels={POOL_LABEL: key},
             timeout=context.gate_timeout,
             triggers=[*context.triggers, *(self.addresses[host] for host in pool.nodes)],

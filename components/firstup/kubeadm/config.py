@@ -9,6 +9,7 @@ import yaml
 
 from firstup._support.merge import dig, merged
 from firstup.kube.objects import with_integers
+from firstup.kubeadm.flags import with_listed_flags
 
 API_PORT = 6443
 HOST_LABEL = "firstup/host"
@@ -32,7 +33,7 @@ def init_config(settings: Data, node: Data, *, with_addons: bool = False) -> str
     cluster = {
         "clusterName": settings["name"],
         "kubernetesVersion": f"v{settings['version']}",
-        "controlPlaneEndpoint": f"{settings['host']}:{API_PORT}",
+        "controlPlaneEndpoint": _endpoint(settings),
         "networking": {"podSubnet": settings["podCidr"], "serviceSubnet": settings["serviceCidr"]},
         "dns": {"disabled": not with_addons},
         "proxy": {"disabled": not with_addons},
@@ -52,7 +53,7 @@ def init_config(settings: Data, node: Data, *, with_addons: bool = False) -> str
 
 
 def join_config(settings: Data, node: Data, *, token: str, ca_hash: str, certificate_key: str | None) -> str:
-    discovery = {"apiServerEndpoint": f"{settings['host']}:{API_PORT}", "token": token, "caCertHashes": [ca_hash]}
+    discovery = {"apiServerEndpoint": _endpoint(settings), "token": token, "caCertHashes": [ca_hash]}
     join: dict[str, Any] = {"discovery": {"bootstrapToken": discovery}}
     if certificate_key:
         join["controlPlane"] = {"certificateKey": certificate_key, "localAPIEndpoint": _api_endpoint(node)}
@@ -68,7 +69,7 @@ def kubelet_config(settings: Data, node: Data, entry: str) -> str:
         "kubelet": merged(
             [{"authentication": {"x509": {"clientCAFile": f"{folder}/ca.crt"}}}, _patch(settings, "kubelet")]
         ),
-        "init": {"nodeRegistration": _patch(settings, entry).get("nodeRegistration", {})},
+        "init": {"nodeRegistration": registration(settings, entry)},
     }
     return init_config({**settings, "patches": patches}, node)
 
@@ -79,12 +80,17 @@ def certificate_config(settings: Data, node: Data) -> tuple[str, str]:
     return folder, init_config(merged([settings, {"patches": {"cluster": {"certificatesDir": f"{folder}/new"}}}]), node)
 
 
+def registration(settings: Data, entry: str) -> Data:
+    """The user's `nodeRegistration` for a node that comes in by `entry`."""
+    return _patch(settings, entry).get("nodeRegistration") or {}
+
+
 def digests(settings: Data, node: Data, entry: str) -> dict[str, str]:
     """Of what each part of a running node is made from."""
-    registration = [f"{entry}.nodeRegistration.{key}" for key in ("kubeletExtraArgs", "criSocket")]
-    parts = {"kubelet": [dig(settings["patches"], path) or None for path in ("kubelet", *registration)]}
+    paths = [f"{entry}.nodeRegistration.{key}" for key in ("kubeletExtraArgs", "criSocket")]
+    parts = {"kubelet": [dig(settings["patches"], path) or None for path in ("kubelet", *paths)]}
     if not settings["preinstalled"]:
-        parts["containerd"] = [settings["containerdVersion"]]
+        parts["containerd"] = [settings["containerdVersion"], *filter(None, [settings.get("isContainerdStated")])]
     if node["isController"]:
         cluster, mirror = _patch(settings, "cluster"), settings.get("imageRepository")
         parts["certificate"] = [dig(cluster, "apiServer.certSANs")]
@@ -107,14 +113,17 @@ def pod_patches(settings: Data) -> dict[str, str]:
 
 
 def _for_node(kind: str, own: Data, patch: Data, node: Data) -> dict[str, Any]:
-    registration = {"name": node["name"], "taints": list(node.get("taints", []))}
+    identity = {"name": node["name"], "taints": list(node.get("taints", []))}
     document = _document(
-        _KUBEADM, kind, {**own, "nodeRegistration": registration, "patches": {"directory": PATCHES_FOLDER}}, patch
+        _KUBEADM, kind, {**own, "nodeRegistration": identity, "patches": {"directory": PATCHES_FOLDER}}, patch
     )
     flags = {"node-ip": node["address"], "node-labels": f"{HOST_LABEL}={node['key']},{POOL_LABEL}={node['pool']}"}
+    stated = document["nodeRegistration"].get("kubeletExtraArgs") or []
+    if node.get("providerId") and all(flag["name"] != "provider-id" for flag in stated):
+        flags["provider-id"] = node["providerId"]
     document["nodeRegistration"]["kubeletExtraArgs"] = [
         *({"name": name, "value": value} for name, value in flags.items()),
-        *document["nodeRegistration"].get("kubeletExtraArgs", []),
+        *stated,
     ]
     return document
 
@@ -124,7 +133,11 @@ def _document(api_version: str, kind: str, own: Data, patch: Data) -> dict[str, 
 
 
 def _patch(settings: Data, key: str) -> dict[str, Any]:
-    return dict(with_integers(settings["patches"].get(key) or {}))
+    return with_listed_flags(key, with_integers(settings["patches"].get(key) or {}))
+
+
+def _endpoint(settings: Data) -> str:
+    return f"{settings['host']}:{int(settings.get('port', API_PORT))}"
 
 
 def _certificates(settings: Data) -> str:

@@ -20,6 +20,8 @@ class KubeadmContext(WithManagedAddons):
     control_plane: Sequence[pulumi.Resource]
 
     def chart_values(self, install: AddonInstall) -> Data:
+        if install.addon.name == "aws-load-balancer-controller":
+            return {"clusterName": self.name}  # Its chart does not install without one.
         if install.addon.name != "cilium":
             return {}
         # Cilium's own pool of pod addresses is 10.0.0.0/8, where the hosts usually are.

@@ -8,15 +8,20 @@ import pulumi
 import pulumi_aws as aws
 
 from firstup._pulumi.edges import child_of
+from firstup.aws.identity import identity_of
 from firstup.aws.network import AwsNetwork
 from firstup.errors import ConfigError
 from firstup.gates.guard import Fixed
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
 from firstup.kubeadm.balancer import ApiBalancer
+from firstup.kubeadm.containerd import DEFAULT_VERSION
+from firstup.kubeadm.ec2_warnings import warnings_of
 from firstup.kubeadm.firewall import Firewall
 from firstup.kubeadm.fixed_keys import guard_of
 from firstup.kubeadm.gates.instances import InstancesGuard
+from firstup.kubeadm.gates.private_zone import PrivateZoneStep
+from firstup.kubeadm.instance_types import BASTION_TYPES, architecture_of
 from firstup.kubeadm.machines import Machine, Machines
 from firstup.kubeadm.user_data import user_data
 from firstup.spec import Invalid
@@ -27,7 +32,6 @@ from firstup.ssh.args import JumpHostArgs
 from firstup.ssh.login import Login, new_private_key
 
 _CANONICAL = {"aws": "099720109477", "aws-cn": "837727238323", "aws-us-gov": "513442679011"}
-_BASTION_TYPES = {"amd64": "t3.micro", "arm64": "t4g.micro"}
 # Each would replace or reboot every host of a pool at once. `pulumi up --replace` takes them up, host by host.
 _ONLY_FOR_NEW_HOSTS = ["ami", "userData", "instanceType", "subnetId", "keyName"]
 _NEW_BALANCER = "replace the API's balancer, and lose the cluster unless it has an `endpoint.name` of your own"
@@ -47,6 +51,8 @@ class _Ec2Machines(Machines):
 
 
 def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -> Machines:
+    for warning in warnings_of(args):
+        pulumi.log.warn(warning, parent)
     network = AwsNetwork(name, args.ec2.network, child_of(parent), tags=args.ec2.tags)
     private_key = args.ssh.private_key or new_private_key(f"{name}-ssh-key", parent)
     public_key = pulumi.Output.unsecret(
@@ -89,7 +95,8 @@ def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -
         login=login,
         record=alias if is_alias else {"type": "CNAME", "values": [target.dns_name]},
         own_name=target.dns_name.apply(str.lower),
-        wiring=balancer.wiring,
+        targets=[target.dns_name],
+        wiring=[*balancer.wiring, *_zone_gates(name, args, network, parent)],
         outputs=outputs,
         balancer=balancer,
         launcher=launcher,
@@ -100,7 +107,29 @@ def ec2_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resource) -
 def _machine(key: str, instance: aws.ec2.Instance) -> Machine:
     # A replacement runs beside the old instance for a while, so its Node needs another name.
     node_name = instance.id.apply(lambda identifier: f"{key}-{identifier[-8:]}")
-    return Machine(instance.id, node_name, instance.private_ip, {"address": instance.private_ip, "port": 22})
+    provider_id = pulumi.Output.format("aws:///{}/{}", instance.availability_zone, instance.id)
+    ssh = {"address": instance.private_ip, "port": 22}
+    return Machine(instance.id, node_name, instance.private_ip, ssh, provider_id)
+
+
+def _zone_gates(name: str, args: KubeadmClusterArgs, network: AwsNetwork, parent: pulumi.Resource) -> list[Gate]:
+    """A new VPC sees no private zone. One that is given by its ID may be private without saying so."""
+    dns = args.endpoint.dns
+    if not dns or dns.backend != "route53" or args.ec2.network.is_existing:
+        return []
+    if not (dns.private or args.endpoint.private or dns.zone_id):
+        return []
+    lookup = pulumi.InvokeOptions(parent=parent)
+    zone_id = dns.zone_id or aws.route53.get_zone_output(name=dns.zone, private_zone=True, opts=lookup).zone_id
+    gate = Gate(
+        f"{name}-zone-association",
+        kind=PrivateZoneStep,
+        condition={"link": {"zoneId": zone_id, "vpcId": network.vpc_id}},
+        access={"aws": identity_of(network)},
+        timeout=args.gate_timeout,
+        opts=child_of(parent),
+    )
+    return [gate]
 
 
 def _checked_vpc(
@@ -133,50 +162,56 @@ class _Launcher:
     ) -> None:
         self._name, self._args, self._network, self._parent = name, args, network, parent
         self._key_pair = key_pair
-        self._image = args.ec2.ami or self._ubuntu()
+        self._images: dict[str, pulumi.Output[str]] = {}
         self._launched: dict[str, dict[str, Any]] = {}
 
     def bastion(self, group: aws.ec2.SecurityGroup) -> aws.ec2.Instance:
         ec2, subnets = self._args.ec2, self._network.public_subnet_ids
-        kind = ec2.bastion.instance_type or _BASTION_TYPES[ec2.architecture]
+        kind = ec2.bastion.instance_type or BASTION_TYPES[self._args.architecture]
         instance = self._instance(
             "bastion",
             self._network.public_routes,
-            ami=self._image,
+            ami=ec2.ami or self._default_image(kind),
             instance_type=kind,
             subnet_id=subnets[0],
             associate_public_ip_address=True,
             vpc_security_group_ids=[group.id],
             root_block_device={"encrypted": True, "volume_type": "gp3"},
+            metadata_options=_metadata_options(hop_limit=1),
         )
         asked = {"ec2.bastion.instance_type": (instance.instance_type, [kind])}
-        self._record("bastion", instance, ("ec2.ami", ec2.ami), subnets, asked)
+        self._record("bastion", instance, kind, ("ec2.ami", ec2.ami), subnets, asked)
         return instance
 
     def node(self, pool: str, key: str, index: int, firewall: Firewall) -> aws.ec2.Instance:
         args, network, is_controller = self._args, self._network, pool == CONTROLLERS
         stated, path = args.pools[pool], pool if is_controller else f"node_pools.{pool}"
-        subnets = network.control_plane_subnet_ids if is_controller else network.subnet_ids
+        kind = args.instance_type(pool)
+        subnets = allowed = network.control_plane_subnet_ids if is_controller else network.subnet_ids
+        if is_controller and args.ec2.network.control_plane_cidrs and not args.may_isolate_controllers:
+            # Those subnets have no route out. A controller that already runs in one was given a route by hand.
+            subnets, allowed = network.subnet_ids, _joined(subnets, network.subnet_ids)
+        installer = user_data(args.version, args.containerd_version or DEFAULT_VERSION)
         own = [firewall.nodes.id, *([firewall.controllers.id] if is_controller else [])]
-        groups = pulumi.Output.all(own, args.ec2.security_group_ids or []).apply(lambda both: [*both[0], *both[1]])
         instance = self._instance(
             key,
             # Packages and images come through NAT, and cloud-init tries only once.
             network.egress,
-            ami=stated.ami or self._image,
-            instance_type=stated.instance_type,
+            ami=stated.ami or args.ec2.ami or self._default_image(kind),
+            instance_type=kind,
             subnet_id=subnets.apply(lambda ids: ids[index % len(ids)]),
-            vpc_security_group_ids=groups,
+            vpc_security_group_ids=_joined(own, args.ec2.security_group_ids or []),
             iam_instance_profile=args.ec2.instance_profile,
-            user_data=None if args.preinstalled else user_data(args.version, args.containerd_version),
+            user_data=None if args.preinstalled and args.has_own_image(pool) else installer,
+            metadata_options=_metadata_options(args.ec2.metadata_hop_limit),
             root_block_device={"encrypted": True, "volume_type": "gp3", "volume_size": stated.disk_size},
         )
-        asked = {f"{path}.instance_type": (instance.instance_type, [stated.instance_type])}
+        asked = {f"{path}.instance_type": (instance.instance_type, [kind])}
         if args.ec2.instance_profile is None:
             # The provider swaps a profile in place, but leaves one that is no longer stated.
             asked["ec2.instance_profile"] = instance.iam_instance_profile.apply(lambda has: has or ""), [""]
         image = (f"{path}.ami", stated.ami) if stated.ami else ("ec2.ami", args.ec2.ami)
-        self._record(key, instance, image, subnets, asked, is_controller=is_controller)
+        self._record(key, instance, kind, image, allowed, asked, is_controller=is_controller)
         return instance
 
     def instances_gate(self, nodes: Sequence[pulumi.Resource]) -> Gate:
@@ -189,6 +224,7 @@ class _Launcher:
         self,
         key: str,
         instance: aws.ec2.Instance,
+        kind: pulumi.Input[str],
         image: tuple[str, pulumi.Input[str] | None],
         subnets: pulumi.Input[Sequence[str]],
         asked: dict[str, Any],
@@ -206,7 +242,7 @@ class _Launcher:
             "id": instance.id,
             "urn": instance.urn,
             "isController": is_controller,
-            "image": {"statedAt": path} if ami else {"architecture": self._args.ec2.architecture},
+            "image": {"statedAt": path} if ami else {"architecture": _architecture(kind)},
             "keys": {path: {"has": has, "may": may} for path, (has, may) in asked.items()},
         }
 
@@ -215,16 +251,35 @@ class _Launcher:
         return aws.ec2.Instance(
             name,
             key_name=self._key_pair.key_name,
-            # IMDSv2 alone, and one hop: pods off the host's network cannot reach it.
-            metadata_options={"http_endpoint": "enabled", "http_tokens": "required", "http_put_response_hop_limit": 1},
             tags=pulumi.Output.from_input(self._args.ec2.tags).apply(lambda tags: {"Name": name, **tags}),
             **own,
             opts=pulumi.ResourceOptions(parent=self._parent, depends_on=wait_for, ignore_changes=_ONLY_FOR_NEW_HOSTS),
         )
 
-    def _ubuntu(self) -> pulumi.Output[str]:
+    def _default_image(self, kind: pulumi.Input[str]) -> pulumi.Output[str]:
+        def image(architecture: str) -> pulumi.Output[str]:
+            if architecture not in self._images:
+                self._images[architecture] = self._ubuntu(architecture)
+            return self._images[architecture]
+
+        return _architecture(kind).apply(image)
+
+    def _ubuntu(self, architecture: str) -> pulumi.Output[str]:
         opts = pulumi.InvokeOptions(parent=self._parent)
-        pattern = f"ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-{self._args.ec2.architecture}-server-*"
+        pattern = f"ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-{architecture}-server-*"
         owners = aws.get_partition_output(opts=opts).partition.apply(lambda found: [_CANONICAL.get(found, "amazon")])
         filters: list[Any] = [{"name": "name", "values": [pattern]}]
         return aws.ec2.get_ami_output(most_recent=True, owners=owners, filters=filters, opts=opts).id
+
+
+def _architecture(kind: pulumi.Input[str]) -> pulumi.Output[str]:
+    return pulumi.Output.from_input(kind).apply(lambda known: str(architecture_of(known)))
+
+
+def _joined(*lists: Any) -> pulumi.Output[list[str]]:
+    return pulumi.Output.all(*lists).apply(lambda known: [item for one in known for item in one])
+
+
+def _metadata_options(hop_limit: int) -> dict[str, Any]:
+    """IMDSv2 alone. With one hop, pods off the host's network cannot reach it."""
+    return {"http_endpoint": "enabled", "http_tokens": "required", "http_put_response_hop_limit": hop_limit}

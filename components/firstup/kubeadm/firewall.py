@@ -52,13 +52,14 @@ class Firewall:
         self.nodes = group("nodes", [_rule("SSH", _SSH_PORT, **ssh), *among_nodes], [outbound])
 
         endpoint = args.endpoint
-        callers = [_rule("API", API_PORT, cidr_blocks=endpoint.allow or (_PRIVATE if endpoint.internal else _ANYWHERE))]
+        allowed = endpoint.allow or (_PRIVATE if endpoint.internal else _ANYWHERE)
+        callers = [_rule("API", endpoint.port, cidr_blocks=allowed)]
         if endpoint.internal:
-            callers.append(_rule("API for the nodes", API_PORT, security_groups=[self.nodes.id]))
+            callers.append(_rule("API for the nodes", endpoint.port, security_groups=[self.nodes.id]))
         elif endpoint.allow and nat_addresses:
             # Nodes reach a public balancer through NAT.
             blocks = [pulumi.Output.concat(address, "/32") for address in nat_addresses]
-            callers.append(_rule("API for the nodes", API_PORT, cidr_blocks=blocks))
+            callers.append(_rule("API for the nodes", endpoint.port, cidr_blocks=blocks))
         self.balancer = group("balancer", callers, [_rule("API of the controllers", API_PORT, cidr_blocks=_ANYWHERE)])
 
         api = _rule("API", API_PORT, security_groups=[self.balancer.id, self.nodes.id])

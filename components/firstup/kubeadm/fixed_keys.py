@@ -14,7 +14,7 @@ from firstup.kubeadm.settings import settings_of
 
 _AT_CREATION = "kubeadm reads it only when it makes the cluster. Undo the edit, or make a new cluster."
 _AT_JOIN = "kubeadm reads it only when a node joins. Undo the edit; a pool's `taints` reach running nodes."
-_SETTINGS = {"endpoint.name": "host", "pod_cidr": "podCidr", "service_cidr": "serviceCidr"}
+_SETTINGS = {"endpoint.name": "host", "endpoint.port": "port", "pod_cidr": "podCidr", "service_cidr": "serviceCidr"}
 _OF_CLUSTER = (
     *("clusterName", "networking.dnsDomain", "certificatesDir", "encryptionAlgorithm"),
     *("certificateValidityPeriod", "caCertificateValidityPeriod"),
@@ -40,7 +40,7 @@ def guard_of(
 
     def value(path: str) -> Any:
         if path in _SETTINGS:
-            return settings[_SETTINGS[path]]
+            return settings.get(_SETTINGS[path])
         patch = settings["patches"].get(name := path.split(".")[1])
         return pulumi.Output.from_input(patch).apply(lambda known: _value({"patches": {name: known}}, path))
 

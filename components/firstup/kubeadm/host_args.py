@@ -105,8 +105,9 @@ class KubeadmPoolArgs(Args):
 
     size: Annotated[Count, Field(le=_MAX_HOSTS)] | None = None
     """The number of EC2 instances. The default is 1 for the controllers, and 2 for a pool of workers."""
-    instance_type: Input[InstanceType] = "m6i.large"
-    """The EC2 instance type. firstup refuses a change unless the same run replaces an instance."""
+    instance_type: Input[InstanceType] | None = None
+    """The EC2 instance type. The default is `m6i.large`, or `m6g.large` if `ec2.architecture` is arm64 and the pool has
+    no `ami`. firstup refuses a change unless the same run replaces an instance."""
     ami: Input[Ami] | None = None
     """The ID of the image for this pool's EC2 instances. The default is `ec2.ami`."""
     disk_size: Input[Positive] = 50
@@ -172,12 +173,16 @@ class Ec2Args(Args):
     ami: Input[Ami] | None = None
     """The ID of the instances' image. The default is Canonical's latest Ubuntu 24.04. firstup refuses a change unless
     the same run replaces an instance."""
-    architecture: Annotated[Literal["amd64", "arm64"], AnyCase] = "amd64"
-    """The CPU architecture of the default image."""
+    architecture: Annotated[Literal["amd64", "arm64"], AnyCase] | None = None
+    """The CPU architecture of the default instance types. The default is that of the instance types that share `ami`,
+    or else amd64. The default image always follows each instance's type."""
     bastion: BastionArgs = Field(default_factory=BastionArgs)
     """The public instance through which SSH reaches the other instances. firstup leaves it out if `ssh.jump` is set."""
     instance_profile: Input[Word] | None = None
     """The name of an IAM instance profile for the nodes. By default the nodes have no AWS permissions."""
+    metadata_hop_limit: Annotated[Positive, Field(le=64)] = 1
+    """How many network hops a reply from a node's instance metadata service may take. With 1, only pods on the host's
+    network can use `instance_profile`. With 2, or 3 under Cilium, every pod can."""
     security_group_ids: SecurityGroupIds | None = None
     """The IDs of more security groups for the nodes, such as one that opens NodePorts or the ports of another CNI."""
     tags: Tags = Field(default_factory=dict)

@@ -19,6 +19,8 @@ class Machine:
     node_name: pulumi.Input[str]
     address: pulumi.Input[str]
     ssh: Mapping[str, Any]
+    provider_id: pulumi.Input[str] | None = None
+    """By which the cloud's add-ons find a Node's instance."""
 
 
 @dataclass(kw_only=True)
@@ -28,6 +30,8 @@ class Machines:
     guard: DataLossGuard
     record: Mapping[str, Any]
     """What the endpoint's name must lead to, as the fields of a DNS record."""
+    targets: Sequence[pulumi.Input[str]]
+    """The addresses, or the name, at which a host may find that record to end."""
     own_name: pulumi.Output[str] | None = None
     """The balancer's."""
     wiring: Sequence[pulumi.Resource] = ()
@@ -57,4 +61,9 @@ def existing_machines(name: str, args: KubeadmClusterArgs, parent: pulumi.Resour
         for key, host in (pool.hosts or {}).items()
     }
     addresses = [by_name[key].ssh["address"] for key in args.host_names(CONTROLLERS)]
-    return Machines(by_name=by_name, login=login, guard=guard_of(name, args, parent, {}), record={"values": addresses})
+    # An internal view of the zone may give the hosts each other's private addresses.
+    private = [host.address for host in (args.controllers.hosts or {}).values() if host.public_address]
+    guard = guard_of(name, args, parent, {})
+    return Machines(
+        by_name=by_name, login=login, guard=guard, record={"values": addresses}, targets=addresses + private
+    )

@@ -4,7 +4,9 @@ from typing import Any
 
 import pulumi
 
+from firstup.kubeadm import containerd
 from firstup.kubeadm.args import KubeadmClusterArgs
+from firstup.kubeadm.config import API_PORT
 
 
 def settings_of(
@@ -14,11 +16,12 @@ def settings_of(
     return {
         "name": name,
         "host": host,
+        **({} if args.endpoint.port == API_PORT else {"port": args.endpoint.port}),
         "version": args.version,
         "podCidr": args.pod_cidr,
         "serviceCidr": args.service_cidr,
         "preinstalled": args.preinstalled,
-        "containerdVersion": args.containerd_version,
+        **containerd.as_settings(args.containerd_version),
         "imageRepository": args.image_repository,
         "patches": patches,
     }

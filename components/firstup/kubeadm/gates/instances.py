@@ -52,7 +52,7 @@ def _differences(instance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         if not is_unknown(key) and key["has"] not in key["may"]:
             yield path, key["has"]
     image, made_from = instance["image"], instance["madeFrom"]
-    if "architecture" in image and image != made_from:
+    if "architecture" in image and image != made_from and not is_unknown(image):
         if "statedAt" in made_from:
             yield made_from["statedAt"], "a stated image"
         else:

@@ -3,7 +3,7 @@
 from firstup._support.status import Status
 from firstup.gates.base import Cleanup, Condition, Step
 from firstup.kubeadm import fixed_keys
-from firstup.kubeadm.steps import turns
+from firstup.kubeadm.steps import turns, upgrade
 from firstup.kubeadm.steps.join import converge
 from firstup.kubeadm.steps.leave import leave
 from firstup.kubeadm.steps.remote import OverSsh, WithId
@@ -14,7 +14,7 @@ class NodeStep(OverSsh, Step, Cleanup, WithId):
 
     @classmethod
     def refusal(cls, old: Condition, new: Condition) -> str | None:
-        return fixed_keys.refusal(old, new)
+        return fixed_keys.refusal(old, new) or upgrade.refusal(old, new)
 
     @classmethod
     def describe(cls, old: Condition | None, new: Condition) -> str:

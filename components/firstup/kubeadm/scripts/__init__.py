@@ -2,6 +2,9 @@
 
 from importlib import resources
 
+_WITH_SHARED_PART = ("install", "containerd", "containerd_config", "containerd_state")
+
 
 def script(name: str) -> str:
-    return resources.files(__name__).joinpath(f"{name}.sh").read_text()
+    parts = ["shared", name] if name in _WITH_SHARED_PART else [name]
+    return "\n".join(resources.files(__name__).joinpath(f"{part}.sh").read_text() for part in parts)

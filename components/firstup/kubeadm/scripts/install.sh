@@ -1,10 +1,6 @@
-#!/bin/sh
-# For Ubuntu 24.04. Installs containerd $2 unless there is one, and version $1 of the Kubernetes packages that follow.
-set -eu
+# For Ubuntu 24.04. Installs containerd $2 unless there is a runtime, and version $1 of the packages that follow.
 version=$1 containerd=$2
 shift 2
-export DEBIAN_FRONTEND=noninteractive
-apt() { apt-get --yes --quiet --option DPkg::Lock::Timeout=300 --option Acquire::Retries=5 "$@"; }
 add_source() {
     curl --fail --silent --show-error --location --retry 5 --output "/etc/apt/keyrings/$1.asc" "$2"
     echo "deb [signed-by=/etc/apt/keyrings/$1.asc] $3" > "/etc/apt/sources.list.d/$1.list"
@@ -18,24 +14,19 @@ sysctl --quiet --load /etc/sysctl.d/90-kubernetes.conf
 mkdir -p /etc/apt/keyrings
 packages=https://pkgs.k8s.io/core:/stable:/v${version%.*}/deb
 add_source kubernetes "$packages/Release.key" "$packages/ /"
-if ! command -v containerd > /dev/null; then
+if command -v containerd > /dev/null || command -v crio > /dev/null; then
+    apt update
+else
     . /etc/os-release
     docker=https://download.docker.com/linux/$ID
     add_source docker "$docker/gpg" "$docker $VERSION_CODENAME stable"
     apt update
     mkdir -p /etc/containerd
-    cat > /etc/containerd/config.toml <<END
-version = 2
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-runtime_type = "io.containerd.runc.v2"
-options = { SystemdCgroup = true }
-END
-    apt --option Dpkg::Options::=--force-confold install "containerd.io=$containerd-*"
-    apt-mark hold containerd.io
-else
-    apt update
+    containerd_config > /etc/containerd/config.toml
+    install_and_hold containerd.io "$containerd"
 fi
+# It has version numbers of its own, and only a person at the host needs it.
+apt install cri-tools || echo "crictl was not installed." >&2
 for package in "$@"; do
-    apt install --allow-change-held-packages --allow-downgrades "$package=$version-*"
-    apt-mark hold "$package"
+    install_and_hold "$package" "$version"
 done

@@ -49,6 +49,10 @@ class HostState:
         kubeadm = facts.get("kubeadm", "").removeprefix("v")
         return cls(claim, version, stack, gates, entry, applied, kubeadm, "in_cluster" in facts, "busy" in facts)
 
+    def entry_for(self, condition: Data) -> str:
+        """Release 0.1.0 noted none, so the node's gate stands in."""
+        return self.entry or ("init" if condition["isFirst"] else "join")
+
     def is_member_of(self, cluster: str) -> bool:
         return bool(self.in_cluster and self.version) and self.claim.partition(" ")[0] == cluster
 

@@ -7,7 +7,8 @@ from firstup.gates.base import GateRun
 from firstup.kube.objects import is_true
 from firstup.kube.taints import show
 from firstup.kubeadm import config
-from firstup.kubeadm.steps import members, reconfigure, turns
+from firstup.kubeadm.steps import kubelet, members, reconfigure, runtime, turns
+from firstup.kubeadm.steps.endpoint_name import require_name
 from firstup.kubeadm.steps.host_state import HostState, claim_of, entry_move, own_move
 from firstup.kubeadm.steps.leave import wipe_if_reachable
 from firstup.kubeadm.steps.remote import Data, Host, Hosts, StepError, Steps
@@ -36,10 +37,14 @@ def converge(hosts: Hosts) -> Steps:
     controller = host if node["isController"] else hosts.controller()
     if move is not None:
         yield from _update(gate, host, controller, state)
+    if kubelet.asks_for_certificate(settings):
+        yield from kubelet.await_answer(settings, host, controller)
     if node["isController"]:
         # Another member may be dead, and about to be replaced by a step that follows this one.
         members.require_healthy_etcd(host, everywhere=False)
     _mark(controller, node, (gate.previous or {}).get("node", {}))
+    if move is not None and node.get("providerId"):
+        _add_provider_id(controller, node)
     if not node["isController"]:
         yield from _relieve(hosts, controller)
     host.note("node-gate", gate.condition["id"])
@@ -57,7 +62,7 @@ def _update(gate: GateRun, host: Host, controller: Host, state: HostState) -> St
             # Before the upgrade, since the new version may need the new settings.
             reconfigure.publish({**settings, "version": state.version}, node, host)
     if is_behind:
-        yield from upgrade(gate, host, controller)
+        yield from upgrade(gate, host, controller, with_containerd="containerd" in parts)
     if parts:
         yield from reconfigure.reconfigure(gate, host, controller, state, parts)
     reconfigure.note_applied(gate, host, state)
@@ -74,7 +79,8 @@ def _enter(hosts: Hosts, host: Host, state: HostState) -> Steps:
         raise StepError(move)
     if state.kubeadm != settings["version"]:
         yield from install(gate, host, *PACKAGES)
-    _require_name(host, settings["host"])
+    yield from runtime.prepare(gate, host, move)
+    require_name(host, settings["host"], gate.condition.get("leadsTo", ()))
     if controller:
         yield from _make_room(hosts, controller)
         if gate.condition["isFirst"]:
@@ -98,13 +104,6 @@ def _enter(hosts: Hosts, host: Host, state: HostState) -> Steps:
     else:
         with members.invitation(controller, settings, node) as text:
             bootstrap(text)
-
-
-def _require_name(host: Host, name: str) -> None:
-    """The zone's servers have it by now, but kubeadm will ask this host's resolver."""
-    if host.shell.run("getent", "ahostsv4", name).status:
-        cause = "Its resolver has cached a miss, or cannot see the zone."
-        raise StepError(Waiting(f"{name} does not resolve on {host.name}", cause, "Check its /etc/resolv.conf."))
 
 
 def _make_room(hosts: Hosts, controller: Host) -> Steps:
@@ -159,6 +158,14 @@ def _mark(controller: Host, node: Data, before: Data) -> None:
         present = json.loads(controller.kubectl("get", "node", node["name"], "--output=json"))["spec"].get("taints", [])
         for place in dropped & _places(present):
             controller.kubectl("taint", "node", node["name"], f"{place}-")
+
+
+def _add_provider_id(controller: Host, node: Data) -> None:
+    """For a node that joined without one. It can be set once, and that restarts nothing."""
+    if not controller.kubectl("get", "node", node["name"], "--output=jsonpath={.spec.providerID}"):
+        controller.kubectl(
+            "patch", "node", node["name"], "--patch", json.dumps({"spec": {"providerID": node["providerId"]}})
+        )
 
 
 def _places(taints: list[Data]) -> set[str]:

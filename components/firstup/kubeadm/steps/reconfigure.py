@@ -5,7 +5,7 @@ from collections.abc import Collection
 from firstup._support.status import Failed, Waiting
 from firstup.gates.base import GateRun
 from firstup.kubeadm import config
-from firstup.kubeadm.steps import members
+from firstup.kubeadm.steps import kubelet, members, runtime
 from firstup.kubeadm.steps.host_state import HostState
 from firstup.kubeadm.steps.remote import Data, Host, StepError, Steps, redacted
 from firstup.kubeadm.steps.upgrade import SEE_LOG, run_kubeadm
@@ -15,7 +15,7 @@ _FROM_STDIN = "--config=/dev/stdin"
 
 def stale_parts(gate: GateRun, state: HostState) -> list[str]:
     """Release 0.1.0 noted no digests on a host, so the settings that its gate last had stand in for them."""
-    has = state.applied or _digests(gate.previous or gate.condition, state)
+    has = state.applied or _digests(_as_first_release(gate), state)
     return [part for part, digest in _digests(gate.condition, state).items() if has.get(part, digest) != digest]
 
 
@@ -36,14 +36,13 @@ def reconfigure(gate: GateRun, host: Host, controller: Host, state: HostState, p
     """No pod is evicted: containers outlive a restart of the kubelet and of containerd."""
     node, settings = gate.condition["node"], gate.condition["settings"]
     if "containerd" in parts:
-        yield Waiting(f"installing containerd {settings['containerdVersion']} on {host.name}")
-        host.require("installing containerd", "containerd", settings["containerdVersion"])
+        yield from runtime.move(settings, host)
     if "kubelet" in parts:
         yield Waiting(f"restarting the kubelet on {host.name} with its new settings")
-        text = config.kubelet_config(settings, node, _entry(gate.condition, state))
+        text = config.kubelet_config(settings, node, state.entry_for(gate.condition))
         _kubeadm(host, text, "config", "validate")
         _kubeadm(host, text, "init", "phase", "kubelet-start")
-    yield from _await_kubelet(host, controller)
+    yield from kubelet.await_answer(settings, host, controller)
     if "certificate" in parts:
         folder, text = config.certificate_config(settings, node)
         host.require("issuing the API server's certificate", "certificate", folder, stdin=text)
@@ -57,17 +56,6 @@ def reconfigure(gate: GateRun, host: Host, controller: Host, state: HostState, p
             raise StepError(Failed(f"etcd on {host.name} was not changed", cause, "Raise or restore its `imageTag`."))
 
 
-def _await_kubelet(host: Host, controller: Host) -> Steps:
-    """A Node stays Ready for most of a minute after its kubelet has gone, so the kubelet itself is asked."""
-    while True:
-        try:
-            controller.kubectl("get", f"--raw=/api/v1/nodes/{host.name}/proxy/healthz", "--request-timeout=10s")
-            return
-        except StepError as error:
-            advice = "See `journalctl -u kubelet` there, and fix or undo the edit."
-            yield Waiting(f"the kubelet on {host.name} does not answer", error.status.cause, advice)
-
-
 def _kubeadm(host: Host, text: str, *words: str) -> None:
     """For a command that needs no API, and so would only fail again."""
     done = host.shell.run("kubeadm", *words, _FROM_STDIN, stdin=text)
@@ -76,9 +64,11 @@ def _kubeadm(host: Host, text: str, *words: str) -> None:
         raise StepError(Failed(seen, redacted(done.errors)[-600:], "Fix or undo the edit of `patches`."))
 
 
+def _as_first_release(gate: GateRun) -> Data:
+    """It stored its default containerd and a stated one of that version alike, so that alone is no edit."""
+    before, now = gate.previous or gate.condition, gate.condition["settings"]
+    return {**before, "settings": {**before["settings"], "isContainerdStated": now.get("isContainerdStated")}}
+
+
 def _digests(condition: Data, state: HostState) -> dict[str, str]:
-    return config.digests(condition["settings"], condition["node"], _entry(condition, state))
-
-
-def _entry(condition: Data, state: HostState) -> str:
-    return state.entry or ("init" if condition["isFirst"] else "join")
+    return config.digests(condition["settings"], condition["node"], state.entry_for(condition))
