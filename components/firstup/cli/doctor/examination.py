@@ -151,5 +151,5 @@ def _check_dns(cluster: Described | None, network: Network) -> Iterator[Finding]
     endpoint = args.endpoint
     if endpoint.dns:
         yield from names.check_zone(network, endpoint.dns)
-    elif name := known(endpoint.name):
+    elif endpoint.is_in_public_dns and (name := known(endpoint.name)):
         yield from names.check_name(network, name)
