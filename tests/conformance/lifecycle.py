@@ -18,7 +18,10 @@ REPORT = "report.json"
 
 def live_through_both():
     converter = Converter(Tofu("schema").schema())
-    eks, kubeadm = programs.STACKS["eks"], programs.STACKS["kubeadm"].changed(ec2={"ami": _register_image()})
+    eks, kubeadm = (
+        programs.STACKS["eks"],
+        programs.STACKS["kubeadm"].changed(preinstalled=True, ec2={"ami": _register_image()}),
+    )
     steps = {
         "eks": (
             [eks, programs.EXTRAS],

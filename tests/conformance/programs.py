@@ -40,6 +40,10 @@ def described(label, **cluster):
 
 
 STACKS = {(name := file.name.split(".")[1]): _read(name, file) for file in sorted(REPOSITORY.glob("Pulumi.*.yaml"))}
+# The shipped stack names no zone, and Route 53's calls are to be judged too.
+STACKS["kubeadm"] = STACKS["kubeadm"].changed(
+    endpoint={"name": "k8s.example.com", "dns": {"backend": "route53", "zone": "example.com"}}
+)
 EXAMPLES = [_read(file.parent.name, file) for file in sorted(REPOSITORY.glob("examples/*/Pulumi.*.yaml"))]
 
 # Every AWS type that the EKS stack leaves out.
