@@ -8,12 +8,13 @@ config:
     name: shop
     version: "1.34.3"
 
-    endpoint:
-      name: k8s.example.com     # This cannot change. Without `name` and `dns`, the load balancer's DNS name is used.
-      dns:
-        backend: route53        # The other backends are `scaleway` and `manual`.
-        zone: example.com
-      # allow: [203.0.113.0/24] # The API server is open to every address, until you list your own addresses.
+    # Without `endpoint`, the API server has the load balancer's DNS name and is open to every address.
+    # endpoint:
+    #   name: k8s.example.com   # This cannot change once the cluster exists.
+    #   dns:
+    #     backend: route53      # The other backends are `scaleway` and `manual`.
+    #     zone: example.com
+    #   allow: [203.0.113.0/24] # List your own addresses here.
 
     controllers: 1              # The number of control-plane nodes. A cluster with 3 survives the loss of one.
     node_pools:
@@ -23,6 +24,7 @@ config:
     # To use your own hosts, remove `ec2` and write:
     # controllers: [10.0.0.11, 10.0.0.12, 10.0.0.13]
     # node_pools: {workers: [10.0.0.21]}
+    # endpoint: k8s.example.com
 
     ec2:
       network:
@@ -30,38 +32,3 @@ config:
         nat: single
       tags:
         managed-by: firstup
-
-    # The rest of this file fits firstup's sandbox, whose hosts have preinstalled packages and no internet access.
-    # On AWS with internet access, delete all of it. firstup then installs the packages and uses the standard images.
-    preinstalled: true
-    image_repository: registry.example.com/k8s
-    addons:
-      coredns:
-        image: registry.example.com/k8s/coredns:v1.8.4
-        values:
-          corefile: |
-            .:53 {
-                errors
-                health
-                ready
-                kubernetes cluster.local in-addr.arpa
-                cache 30
-            }
-    patches:
-      cluster:
-        etcd:
-          local:
-            imageTag: 3.4.16-0
-      etcd:                     # etcd 3.4 has neither /livez nor /readyz.
-        spec:
-          containers:
-            - name: etcd
-              startupProbe: {httpGet: {path: /health}}
-              livenessProbe: {httpGet: {path: /health}}
-              readinessProbe: {httpGet: {path: /health}}
-      kubelet:
-        maxPods: 60
-      kube_proxy:
-        mode: nftables
-        oomScoreAdj: 0
-        conntrack: {maxPerCore: 0, tcpEstablishedTimeout: 0s, tcpCloseWaitTimeout: 0s}
