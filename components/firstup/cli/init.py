@@ -86,8 +86,6 @@ def _next_steps(folder: Path, cloud: str, stack: str, extra: str) -> list[str]:
     from firstup.errors import MissingExtraError
 
     notes = [f"Edit Pulumi.{stack}.yaml first. `pulumi up` creates billed resources."]
-    if cloud == Cloud.KUBEADM:
-        notes.append("Put your own zone in it, and delete its last part, which describes the sandbox's images.")
     try:
         require(extra)
     except MissingExtraError as error:
