@@ -23,7 +23,7 @@ PACKAGES = (
     "pulumi-core {}.{}.*".format(*OWN_ENGINE),
     "pulumi-sdk-python {}.{}.*".format(*OWN_ENGINE),
 )
-EARLIER_KUBERNETES = ("kubernetes-client 1.33.4", "kubernetes-server 1.33.4")
+EARLIER_KUBERNETES = ("kubernetes-client ==1.33.4", "kubernetes-server ==1.33.4")
 """For hosts that are to be upgraded."""
 
 
