@@ -2,12 +2,16 @@
 
 import json
 import re
+import socket
+import ssl
 from pathlib import Path
 
 import pytest
 
 from firstup.ssh import keys
+from firstup_sandbox.core.machine_images import EARLIER_IMAGE
 from firstup_sandbox.dns.operator_client import tell_operator
+from tests.kubeadm.apt_repository import AptRepository
 from tests.kubeadm.lab import Rack, air_gapped, journal, needs_hosts, up_in_the_background
 from tests.support.processes import eventually
 from tests.support.sandbox import shipped_program
@@ -30,14 +34,17 @@ kind: PodDisruptionBudget
 metadata: {name: stubborn}
 spec: {minAvailable: 1, selector: {matchLabels: {app: stubborn}}}
 """
+# kubeadm knows neither this version nor how to migrate `template`.
+FOREIGN_IMAGE = "registry.example.com/corp/coredns:v1.11.3-corp.1"
+FOREIGN_COREFILE = ".:53 {\n health\n ready\n template ANY ANY blocked.test {\n  rcode NXDOMAIN\n }\n}\n"
 
 
-def prepare():
+def prepare(image="ami-1"):
     rack, stack = Rack(), Stack()
     tell_operator("zone", name="example.org")
     Path("key").write_text(rack.key)
     cluster = air_gapped(
-        controllers={"hosts": {"alpha": rack.add(CONTROLLER)}},
+        controllers={"hosts": {"alpha": rack.add(CONTROLLER, image)}},
         endpoint={"name": NAME, "dns": {"backend": "manual", "zone": "example.org"}},
         ssh={"private_key": "key"},
     )
@@ -73,8 +80,12 @@ def test_without_the_name_gate_the_host_is_served_a_miss(sandbox):
 
 
 def a_life_on_own_hosts():
-    rack, stack, cluster = prepare()
-    disk = rack.disk(CONTROLLER)
+    rack, stack, cluster = prepare(EARLIER_IMAGE)
+    disk, packages = rack.disk(CONTROLLER), AptRepository()
+    packages.serve_to(rack, CONTROLLER)
+    cluster |= {"version": "1.33.4", "preinstalled": False}
+    cluster["patches"]["kubelet"]["serverTLSBootstrap"] = True
+    stack.describe(cluster)
 
     with up_in_the_background(stack) as log:
         enter_the_record_minutes_late(log)
@@ -90,10 +101,15 @@ def a_life_on_own_hosts():
     assert nodes(stack) == {"alpha": "True"}
 
     # A worker comes later, with a kubelet that cannot start.
-    pool = {"hosts": {"beta": rack.add(WORKER)}, "labels": {"team": "web"}, "taints": ["team=web:NoSchedule"]}
+    pool = {
+        "hosts": {"beta": rack.add(WORKER, EARLIER_IMAGE)},
+        "labels": {"team": "web"},
+        "taints": ["team=web:NoSchedule"],
+    }
+    packages.serve_to(rack, WORKER)
     cluster |= {"controllers": {**cluster["controllers"], "taints": []}, "node_pools": {"web": pool}}
     broken = {
-        "nodeRegistration": {"kubeletExtraArgs": [{"name": "no-such-flag", "value": "1"}]},
+        "nodeRegistration": {"kubeletExtraArgs": {"no-such-flag": 1}},
         "timeouts": {"kubeletHealthCheck": "10s"},
     }
     stack.describe(cluster | {"patches": cluster["patches"] | {"join": broken}})
@@ -102,6 +118,7 @@ def a_life_on_own_hosts():
     assert "kubeadm join failed on beta" in told
     assert "The end of kubeadm's log" in told
     assert "The end of the kubelet's log" in told
+    assert "unknown flag: --no-such-flag" in told
     assert "Traceback" not in told
     stack.describe(cluster)
     stack.up()
@@ -110,22 +127,14 @@ def a_life_on_own_hosts():
     assert beta["metadata"]["labels"]["team"] == "web"
     assert {"key": "team", "value": "web", "effect": "NoSchedule"} in beta["spec"]["taints"]
     assert not (rack.disk(WORKER) / "run/firstup/kubeadm.yaml").exists(), "it held the token"
+    assert kubelets_are_verified(disk), "their own requests were approved"
 
     a_copy_of_the_stack_gets_no_host(rack, cluster)
     patches_reach_running_nodes(rack, stack, cluster)
-
-    # The sandbox has one version, so the hosts are made to say that they are behind it.
-    for address in (CONTROLLER, WORKER):
-        (rack.disk(address) / "var/lib/firstup/version").write_text("1.33.0")
-    cluster["drain_timeout"] = "4m"
-    stack.describe(cluster)
-    dns = stack.get("deployment", "coredns", "-n", "kube-system")["metadata"]["generation"]
-    told = stack.up()
-    steps = "upgrading alpha", "draining alpha", "upgrading beta", "draining beta"
-    assert sorted(steps, key=told.index) == list(steps)
-    assert "SUCCESS" in (disk / "var/log/firstup-kubeadm.log").read_text()
-    assert not any(node["spec"].get("unschedulable") for node in stack.get("nodes")["items"])
-    assert stack.get("deployment", "coredns", "-n", "kube-system")["metadata"]["generation"] == dns
+    assert not kubelets_are_verified(disk)
+    an_upgrade_leaves_a_foreign_coredns_alone(rack, stack, cluster | {"sign_kubelet_certificates": True})
+    assert kubelets_are_verified(disk)
+    cluster["version"] = "1.34.3"
 
     # Another machine answers at the worker's address.
     rack.remove(WORKER)
@@ -195,6 +204,47 @@ def patches_reach_running_nodes(rack, stack, cluster):
     assert stack.kubectl("get", "--raw=/readyz", "--tls-server-name=api.example.org").strip() == "ok"
 
 
+def an_upgrade_leaves_a_foreign_coredns_alone(rack, stack, cluster):
+    for address in (CONTROLLER, WORKER):
+        stock = cluster["addons"]["coredns"]["image"]
+        assert rack.run(address, "ctr", "--namespace=k8s.io", "images", "tag", stock, FOREIGN_IMAGE).status == 0
+    system = "--namespace=kube-system"
+    stack.kubectl(
+        "patch", "configmap", "coredns", system, "--patch", json.dumps({"data": {"Corefile": FOREIGN_COREFILE}})
+    )
+    stack.kubectl("set", "image", "deployment/coredns", system, f"coredns={FOREIGN_IMAGE}")
+
+    def coredns():
+        generation = stack.get("deployment", "coredns", system)["metadata"]["generation"]
+        return generation, stack.get("configmap", "coredns", system)["data"]
+
+    def versions():
+        kubelets = {node["status"]["nodeInfo"]["kubeletVersion"] for node in stack.get("nodes")["items"]}
+        return kubelets | {json.loads(stack.kubectl("get", "--raw=/version"))["gitVersion"]}
+
+    before = coredns()
+    assert versions() == {"v1.33.4"}
+    stack.describe(cluster | {"version": "1.34.3", "addons": {"coredns": {"owner": "external"}}})
+    told = stack.up()
+    steps = "upgrading alpha", "draining alpha", "upgrading beta", "draining beta"
+    assert sorted(steps, key=told.index) == list(steps)
+    assert versions() == {"v1.34.3"}
+    assert coredns() == before
+    assert "[WARNING CoreDNSMigration]" in (rack.disk(CONTROLLER) / "var/log/firstup-kubeadm.log").read_text()
+    assert not any(node["spec"].get("unschedulable") for node in stack.get("nodes")["items"])
+
+
+def kubelets_are_verified(controller_disk):
+    """As metrics-server does it: at the node's address, against the cluster's CA."""
+    tls = ssl.create_default_context(cafile=controller_disk / "etc/kubernetes/pki/ca.crt")
+    try:
+        for address in (CONTROLLER, WORKER):
+            tls.wrap_socket(socket.create_connection((address, 10250)), server_hostname=address).close()
+    except ssl.SSLCertVerificationError:
+        return False
+    return True
+
+
 def nodes(stack):
     return {
         node["metadata"]["name"]: next(one["status"] for one in node["status"]["conditions"] if one["type"] == "Ready")
@@ -202,7 +252,7 @@ def nodes(stack):
     }
 
 
-def test_late_records_a_killed_init_a_later_worker_and_a_changed_host_key(sandbox):
+def test_late_records_a_killed_init_a_later_worker_an_upgrade_and_a_changed_host_key(sandbox):
     sandbox.project(shipped_program())
     run = sandbox.call(a_life_on_own_hosts)
     assert run.status == 0, run.output
