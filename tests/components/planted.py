@@ -258,7 +258,7 @@ def kubeadm_on_hosts(n):
         **_shared(n, coredns={"values": {"corefile": word(n, "corefile")}}),
         "kind": "kubeadm",
         "version": "1.34.3",
-        "endpoint": {"name": S(f"k8s.zq{n}zone.test"), "dns": zone},
+        "endpoint": {"name": S(f"k8s.zq{n}zone.test"), "dns": zone, "addresses": [S(f"198.18.{n}.100")]},
         "controllers": pool(11),
         "node_pools": {"work": pool(21)},
         "ssh": {**login, "jump": {**login, "address": S(f"zq{n}jump.test"), "host_key": _host_key(n)}},
