@@ -58,6 +58,10 @@ def three_controllers(old_release):
     assert len(before) == 3
     assert etcd_members(stack) == before
     assert len({instance(stack, f"controller-{index}")["outputs"]["availabilityZone"] for index in range(3)}) == 3
+    launched = [instance(stack, f"controller-{index}") for index in range(3)]
+    assert [stack.get("node", name)["spec"]["providerID"] for name in before] == [
+        f"aws:///{one['outputs']['availabilityZone']}/{one['id']}" for one in launched
+    ]
     assert journal("kubeadm-started")[0]["t"] < journal("healthy")[0]["t"]
     assert not re.search(r"PRIVATE KEY|client-key-data|\b[a-z0-9]{6}\.[a-z0-9]{16}\b", stack.export())
     secrets = stack.get("secrets", "-n", "kube-system")["items"]
