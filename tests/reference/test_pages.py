@@ -12,7 +12,7 @@ from firstup.dns.manual import Manual
 from firstup.gates.api import DEPLOYER_PERMISSIONS
 from firstup.gates.resource import DEFAULT_TIMEOUT
 from firstup.kapsule.control_plane_args import DEFAULT_RANGES
-from firstup.kubeadm import bootstrap, ec2
+from firstup.kubeadm import bootstrap, containerd, instance_types
 from tests.support.sandbox import REPOSITORY
 from tools.public import field_notes, public_args
 from tools.reference.api import api_reference
@@ -57,7 +57,9 @@ def test_every_key_has_a_description_that_fits_a_table(cls):
         (firstup.KubeadmPoolArgs, "size", f"{len(KUBEADM.host_names('controllers'))} for the controllers"),
         (firstup.KubeadmPoolArgs, "size", f"{len(KUBEADM.host_names('workers'))} for a pool"),
         *((firstup.KapsuleClusterArgs, key, cidr) for key, cidr in DEFAULT_RANGES.items()),
-        *((firstup.BastionArgs, "instance_type", kind) for kind in ec2._BASTION_TYPES.values()),
+        *((firstup.BastionArgs, "instance_type", kind) for kind in instance_types.BASTION_TYPES.values()),
+        *((firstup.KubeadmPoolArgs, "instance_type", kind) for kind in instance_types.NODE_TYPES.values()),
+        (firstup.KubeadmClusterArgs, "containerd_version", containerd.DEFAULT_VERSION),
         *((firstup.ExistingClusterArgs, "permissions", one) for one in DEPLOYER_PERMISSIONS),
     ],
 )
