@@ -12,7 +12,8 @@ from firstup.clusters.args import TeardownArgs
 from firstup.clusters.dicts import ClusterArgsDict, TeardownArgsDict
 from firstup.dns.args import DnsZoneArgs
 from firstup.dns.dicts import DnsZoneArgsDict
-from firstup.kubeadm.args import KubeadmEndpointArgs, PatchesArgs
+from firstup.kubeadm.args import PatchesArgs
+from firstup.kubeadm.endpoint_args import KubeadmEndpointArgs
 from firstup.kubeadm.host_args import BastionArgs, Ec2Args, HostArgs, KubeadmPoolArgs
 from firstup.spec.dicts import SwitchDict, TaintArgsDict
 from firstup.spec.scheduling import TaintArgs
@@ -39,11 +40,15 @@ class Ec2ArgsDict(TypedDict, total=False):
     """The ID of the instances' image. The default is Canonical's latest Ubuntu 24.04. firstup refuses a change unless
     the same run replaces an instance."""
     architecture: Literal["amd64", "arm64"] | None
-    """The CPU architecture of the default image."""
+    """The CPU architecture of the default instance types. The default is that of the instance types that share `ami`,
+    or else amd64. The default image always follows each instance's type."""
     bastion: BastionArgs | BastionArgsDict | bool | None
     """The public instance through which SSH reaches the other instances. firstup leaves it out if `ssh.jump` is set."""
     instance_profile: Input[str] | None
     """The name of an IAM instance profile for the nodes. By default the nodes have no AWS permissions."""
+    metadata_hop_limit: int | None
+    """How many network hops a reply from a node's instance metadata service may take. With 1, only pods on the host's
+    network can use `instance_profile`. With 2, or 3 under Cilium, every pod can."""
     security_group_ids: Input[Sequence[Input[str]]] | None
     """The IDs of more security groups for the nodes, such as one that opens NodePorts or the ports of another CNI."""
     tags: Input[Mapping[str, Input[str]]] | None
@@ -70,7 +75,8 @@ class KubeadmPoolArgsDict(TypedDict, total=False):
     size: int | None
     """The number of EC2 instances. The default is 1 for the controllers, and 2 for a pool of workers."""
     instance_type: Input[str] | None
-    """The EC2 instance type. firstup refuses a change unless the same run replaces an instance."""
+    """The EC2 instance type. The default is `m6i.large`, or `m6g.large` if `ec2.architecture` is arm64 and the pool has
+    no `ami`. firstup refuses a change unless the same run replaces an instance."""
     ami: Input[str] | None
     """The ID of the image for this pool's EC2 instances. The default is `ec2.ami`."""
     disk_size: Input[int] | None
@@ -89,8 +95,17 @@ class KubeadmEndpointArgsDict(TypedDict, total=False):
     """`KubeadmEndpointArgs` as a dict."""
 
     name: Input[str] | None
-    """The API server's DNS name, which cannot change once the cluster exists. On EC2 the default is the load balancer's
-    DNS name. Existing hosts require this key."""
+    """The API server's DNS name or IPv4 address, which cannot change once the cluster exists. On EC2 the default is the
+    load balancer's DNS name. Existing hosts require this key."""
+    port: int | None
+    """The port on which the load balancer or your own proxy listens, which cannot change once the cluster exists. The
+    controllers themselves always listen on port 6443."""
+    addresses: Sequence[Input[str]] | None
+    """The IPv4 addresses that `name` must resolve to, such as a virtual IP or your own proxy. With `dns`, they are the
+    record's values in place of the controllers or the load balancer."""
+    private: bool | None
+    """Whether `name` is missing from public DNS, so that only the resolvers of the hosts and of the machine that runs
+    Pulumi know it. Without `dns`, the default is true for a name with one label or an ending like `.internal`."""
     dns: DnsZoneArgs | DnsZoneArgsDict | None
     """The zone in which firstup creates the record for `name`. Without a zone, you must make `name` resolve to the
     controllers yourself."""
@@ -102,6 +117,8 @@ class KubeadmEndpointArgsDict(TypedDict, total=False):
     reachable: bool | None
     """Whether the machine that runs Pulumi can connect to the API server. If it is false, firstup does not wait for
     nodes or pods to be Ready."""
+    values: Sequence[Input[str]] | None
+    """Another spelling of `addresses`."""
 
 
 class PatchesArgsDict(TypedDict, total=False):
@@ -151,7 +168,11 @@ class _KubeadmClusterKeys(TypedDict, total=False):
     nothing."""
     containerd_version: str | None
     """The version of containerd to install on hosts that have none, unless `preinstalled` is set. A change moves the
-    package to that version on every host."""
+    package to that version on every host. By default a new host gets 2.3.6, and a running host keeps its version until
+    you upgrade Kubernetes."""
+    sign_kubelet_certificates: bool | None
+    """Whether each kubelet gets a serving certificate from the cluster's CA in place of a self-signed one. The default
+    is true if firstup installs a metrics-server that verifies those certificates."""
     image_repository: str | None
     """A registry mirror to pull from. The mirror must have each default image under the last part of the image's
     name."""
