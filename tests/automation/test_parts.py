@@ -1,5 +1,6 @@
 """What needs no engine."""
 
+import ast
 import asyncio
 import base64
 import pickle
@@ -170,7 +171,8 @@ print(*(name for name, module in sys.modules.items() if type(module) is types.Mo
 @pytest.mark.slow
 def test_every_provider_module_that_firstup_names_is_loaded_before_a_program_runs():
     packages = {"aws": "pulumi_aws", "k8s": "pulumi_kubernetes", "scw": "pulumiverse_scaleway"}
-    source = "".join(file.read_text() for file in Path(firstup.__file__).parent.rglob("*.py"))
+    trees = [ast.parse(file.read_text()) for file in Path(firstup.__file__).parent.rglob("*.py")]
+    source = " ".join(ast.unparse(node) for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Attribute))
     uses = re.findall(r"(?<![\w.])(aws|k8s|scw)((?:\.[a-z][a-z0-9]*)+)\.(?:[A-Z]|get_)", source)
     named = {packages[alias] + path for alias, path in uses}
     loaded = subprocess.run([sys.executable, "-c", LOADED_MODULES], capture_output=True, text=True, check=True)

@@ -81,8 +81,9 @@ def test_other_secrets_change_nothing_that_is_plain(planting, source, tmp_path):
 def test_concealing_all_that_could_be_secret_builds_the_same_cluster(planting, tmp_path):
     as_given, concealed = (registered(planting(1), tmp_path, source) for source in ("no secret", "unmarked"))
     changes = differences(flat(as_given, lambda value: value), flat(concealed, lambda value: value))
-    # The provider's copy of the tags is sent only to be secret, and a guard notes which of its keys are.
-    real = {path: change for path, change in changes.items() if "tagsAll" not in path and path[-1] != "secret"}
+    # The provider's copy of the tags is sent only to be secret, and a guard or a gate notes which of its keys are.
+    notes = ("secret", "isSecret")
+    real = {path: change for path, change in changes.items() if "tagsAll" not in path and path[-1] not in notes}
     assert not real, str(real)
 
 

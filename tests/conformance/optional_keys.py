@@ -18,7 +18,7 @@ BESIDE_AWS = (
     *("addons.*.owner", "addons.*.wait", "node_pools.*.autoscaled"),
 )
 _DEVELOPER = "arn:aws:iam::123456789012:role/teams/developer"
-_MIME = 'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="x"\n\n--x--\n'
+_MIME = 'Content-Type: multipart/mixed; boundary="x"\n\n--x\nContent-Type: text/x-shellscript\n\n#!/bin/sh\n--x--\n'
 _READ_ONLY = "AmazonS3ReadOnlyAccess"
 
 

@@ -50,6 +50,7 @@ ONLY_PARSED = {
     "the tutorial's test starts where these end": TUTORIAL_SETUP,
     "a synopsis": [("commands", "doctor")],
     "tests/cli/test_wait.py runs it": [("commands", "wait")],
+    "tests/dns/test_txt.py runs it": [("dns", "Wait for a record that something else creates")],
     "tests/stacks/test_changes.py takes these steps": [("day-two", "A cluster that was deleted by hand")],
     "tests/rehearsal runs the command": [*on_page("rehearsal"), ("ci", "Rehearse without cloud credentials")],
     "the manual marks them as not run": on_page("kubeadm"),

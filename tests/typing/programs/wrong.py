@@ -97,7 +97,7 @@ firstup.ApiGate("a", cluster=eks, permissions=[{"verb": "get", "resources": "pod
 firstup.ConditionGate("a", cluster=eks, condition={"kind": "Pod", "name": "a"})  # wrong: a required key is missing
 firstup.FieldGate("a", field={"api_version": "v1", "kind": "a", "name": "a", "pth": "a"})  # wrong: nested key
 firstup.WorkloadGate("a", cluster=eks, workload="a", kind="Job")  # wrong: type
-firstup.NameGate("a", host="example.com", type="TXT")  # wrong: type
+firstup.NameGate("a", host="example.com", type="MX")  # wrong: type
 firstup.NodesGate("a", cluster=vpc)  # wrong: not a cluster
 
 
