@@ -1,13 +1,17 @@
 """What EC2 is asked for, for descriptions that it once refused late or that came up useless."""
 
+from unittest import mock
+
 import boto3
 import pulumi
 import pytest
 import yaml
+from botocore.exceptions import ClientError
 from moto import mock_aws
 
 import firstup
 from firstup._support.status import Ready
+from firstup.aws import preflight
 from firstup.gates.base import GateRun
 from firstup.kubeadm import config
 from firstup.kubeadm.containerd import DEFAULT_VERSION
@@ -68,6 +72,59 @@ def test_types_and_images_agree(fields, controller, worker, bastion):
     graph = register(program, cloud=Images())
     sent = [graph[f"Instance:shop-{name}"].inputs for name in ("controller-0", "web-0", "bastion")]
     assert [f"{one['instanceType']} {one['ami']}" for one in sent] == [controller, worker, bastion]
+
+
+class Planning(Images):
+    def new_resource(self, args):
+        made, outputs = super().new_resource(args)
+        return "" if args.typ.endswith(":Instance") else made, outputs
+
+
+@pytest.fixture
+def ec2_answers(monkeypatch):
+    """`ami-arm` is for arm64 and any other image for x86_64. Only m6g.large runs arm64."""
+    client = mock.Mock()
+    client.describe_images = lambda **asked: {
+        "Images": [{"Architecture": "arm64" if asked["ImageIds"] == ["ami-arm"] else "x86_64"}]
+    }
+    client.describe_instance_types = lambda **asked: {
+        "InstanceTypes": [
+            {"ProcessorInfo": {"SupportedArchitectures": ["arm64" if kind == "m6g.large" else "x86_64"]}}
+            for kind in asked["InstanceTypes"]
+        ]
+    }
+    monkeypatch.setattr(preflight.Aws, "client", lambda *_: client)
+    monkeypatch.setattr(preflight, "has_engine", lambda: True)
+    monkeypatch.setattr(pulumi.runtime, "is_dry_run", lambda: True)
+    return client
+
+
+def preview(cloud, web, **ec2):
+    pools = {"web": {"size": 1, **web}}
+    return register(
+        lambda: firstup.KubeadmCluster("shop", version="1.34.3", node_pools=pools, ec2=ec2).outputs, cloud=cloud
+    )
+
+
+@pytest.mark.parametrize(
+    ("web", "ec2", "message"),
+    [
+        ({"ami": "ami-arm"}, {}, r"^shop.node_pools.web.ami: is an image for arm64, .* m6i.large cannot run"),
+        ({"ami": "ami-1", "instance_type": "m6g.large"}, {}, r"web.ami: is an image for x86_64, .* m6g.large cannot"),
+        ({}, {"ami": "ami-arm"}, r"^shop.ec2.ami: is an image for arm64"),
+    ],
+)
+def test_a_stated_image_must_fit_the_type_of_a_new_instance(ec2_answers, web, ec2, message):
+    with pytest.raises(firstup.ConfigError, match=message):
+        preview(Planning(), web, **ec2)
+    assert preview(Images(), web, **ec2)["Instance:shop-web-0"]
+
+
+def test_a_stated_image_passes_if_it_fits_or_ec2_does_not_say(ec2_answers):
+    assert preview(Planning(), {"ami": "ami-arm", "instance_type": "m6g.large"})["Instance:shop-web-0"]
+    ec2_answers.describe_images = mock.Mock(side_effect=ClientError({"Error": {"Code": "Unauthorized"}}, "Call"))
+    assert preview(Planning(), {"ami": "ami-arm"})["Instance:shop-web-0"]
+    assert ec2_answers.describe_images.called
 
 
 def test_a_kubelet_is_told_its_instance():

@@ -7,7 +7,7 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
-from firstup._pulumi.edges import child_of
+from firstup._pulumi.edges import before_the_end, child_of
 from firstup.aws.identity import identity_of
 from firstup.aws.network import AwsNetwork
 from firstup.errors import ConfigError
@@ -23,6 +23,7 @@ from firstup.kubeadm.gates.instances import InstancesGuard
 from firstup.kubeadm.gates.private_zone import PrivateZoneStep
 from firstup.kubeadm.instance_types import BASTION_TYPES, architecture_of
 from firstup.kubeadm.machines import Machine, Machines
+from firstup.kubeadm.preflight import check_image
 from firstup.kubeadm.user_data import user_data
 from firstup.spec import Invalid
 from firstup.spec.messages import dotted
@@ -233,6 +234,8 @@ class _Launcher:
     ) -> None:
         """`asked` gives, by a key's path, what the instance has and what it may have."""
         path, ami = image
+        if ami:
+            before_the_end(check_image(f"{self._name}.{path}", instance, ami, kind))
         asked = {
             **asked,
             "ec2.network": (instance.subnet_id, subnets),
