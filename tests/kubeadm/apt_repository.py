@@ -11,17 +11,20 @@ import hashlib
 import http.server
 import socketserver
 import subprocess
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from firstup.kubeadm.containerd import DEFAULT_VERSION
 from firstup.kubeadm.user_data import PACKAGES
+from firstup_sandbox.install.programs import ensure_packages, prefix_of
 from firstup_sandbox.kube.pki import Identities, write_pki
 from tests.support.processes import eventually
 
 DOCKERS_CONFIG = '# As the package has it.\n\ndisabled_plugins = ["cri"]\n'
 _RELEASES = {"1.33.4": "/earlier", "1.34.3": "/programs"}
+_GNUPG = ("gnupg 2.*",)
 _NEW_NETWORK = 0x40000000
 _UBUNTU = f"""
 set -e
@@ -40,10 +43,17 @@ for program in modprobe sysctl; do echo '#!/bin/sh' > $program && chmod +x $prog
 """
 
 
+def install_gpg():
+    """Call it outside the sandbox, which has no network."""
+    ensure_packages(_GNUPG, "GnuPG")
+
+
 class AptRepository:
     def __init__(self):
         self.folder = Path("apt").absolute()
-        (self.folder / "keys").mkdir(mode=0o700, parents=True)
+        self.folder.mkdir()
+        # gpg's agent has its sockets here, and a test's own folder is too deep for the path of a socket.
+        self._keys = tempfile.TemporaryDirectory(dir="/tmp")
         write_pki(self.folder, "unused.test", "127.0.0.1")
         self._gpg("--passphrase=", "--quick-generate-key", "packages@example.test", "ed25519")
         key = self._gpg("--armor", "--export")
@@ -112,7 +122,7 @@ class AptRepository:
         (suite / "InRelease").write_bytes(self._gpg("--clearsign", stdin=release.encode()))
 
     def _gpg(self, *words, stdin=b""):
-        return _output("gpg", "--batch", f"--homedir={self.folder / 'keys'}", *words, stdin=stdin)
+        return _output(prefix_of(_GNUPG) / "bin/gpg", "--batch", f"--homedir={self._keys.name}", *words, stdin=stdin)
 
 
 class _Server(socketserver.ThreadingTCPServer):

@@ -11,7 +11,7 @@ import pytest
 from firstup.ssh import keys
 from firstup_sandbox.core.machine_images import EARLIER_IMAGE
 from firstup_sandbox.dns.operator_client import tell_operator
-from tests.kubeadm.apt_repository import AptRepository
+from tests.kubeadm.apt_repository import AptRepository, install_gpg
 from tests.kubeadm.lab import Rack, air_gapped, journal, needs_hosts, up_in_the_background
 from tests.support.processes import eventually
 from tests.support.sandbox import shipped_program
@@ -253,6 +253,7 @@ def nodes(stack):
 
 
 def test_late_records_a_killed_init_a_later_worker_an_upgrade_and_a_changed_host_key(sandbox):
+    install_gpg()
     sandbox.project(shipped_program())
     run = sandbox.call(a_life_on_own_hosts)
     assert run.status == 0, run.output

@@ -14,7 +14,7 @@ from firstup.kubeadm.steps.remote import Host, StepError
 from firstup.kubeadm.steps.upgrade import install
 from firstup.kubeadm.user_data import PACKAGES
 from firstup_sandbox.core.machine_images import EARLIER_IMAGE
-from tests.kubeadm.apt_repository import DOCKERS_CONFIG, AptRepository
+from tests.kubeadm.apt_repository import DOCKERS_CONFIG, AptRepository, install_gpg
 from tests.kubeadm.lab import Rack, needs_hosts
 from tests.support.processes import eventually
 
@@ -118,5 +118,6 @@ def an_upgrade_brings_our_containerd_along(host):
 @pytest.mark.engine
 @needs_hosts
 def test_packages_are_verified_pinned_held_and_upgraded(sandbox):
+    install_gpg()
     run = sandbox.call(a_life_of_packages)
     assert run.status == 0, run.output
