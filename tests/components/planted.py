@@ -213,7 +213,7 @@ def kapsule(n):
         "max_unavailable": S(n),
         "max_surge": S(n),
         "disk": {"size": S(70 + n)},
-        "kubelet_args": {"token": word(n, "kubelet")},
+        "kubelet_args": {"containerLogMaxSize": S(f"{n}7654321Ki")},
         "security_group_id": _uuid(n, 1),
         "placement_group_id": _uuid(n, 2),
         "tags": [word(n, "pooltag")],
