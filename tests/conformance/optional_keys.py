@@ -114,6 +114,8 @@ def descriptions(own):
             "permissions_boundary": f"arn:aws:iam::aws:policy/{_READ_ONLY}",
             "oidc_provider": True,
             "logs": {"types": ["scheduler"], "retention_days": 7, "kms_key_arn": key},
+            "upgrade_policy": "standard",
+            "zonal_shift": True,
             "deletion_protection": True,
             "tags": {"team": "platform"},
             "access_entries": {
@@ -135,6 +137,8 @@ def descriptions(own):
                     "metadata_hop_limit": 2,
                     "user_data": _MIME,
                     "max_unavailable": 2,
+                    "force_update": True,
+                    "node_repair": True,
                     "policies": [_READ_ONLY],
                     "tags": {"pool": "system"},
                 },

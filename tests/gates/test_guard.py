@@ -105,6 +105,9 @@ def test_the_opt_in_names_the_component(names, is_refused, monkeypatch):
     ("component", "before", "after", "fix"),
     [
         ("EksControlPlane", {"auto_mode": True}, {}, "Write `auto_mode: false`"),
+        ("EksControlPlane", {"upgrade_policy": "standard"}, {}, "Write `upgrade_policy: extended`"),
+        ("EksControlPlane", {"zonal_shift": True}, {}, "`zonal_shift: false`"),
+        ("EksControlPlane", {"zonal_shift": False}, {}, "Keep the key"),
         ("EksControlPlane", {"cluster_name": "other"}, {}, "Removing `cluster_name` (it was other)"),
         ("EksControlPlane", {"service_cidr": "172.21.0.0/16"}, {}, "Removing `service_cidr`"),
         ("AwsNetwork", {"zones": ZONES[::-1]}, {}, "Removing `zones`"),
@@ -126,6 +129,8 @@ def test_an_edit_that_the_cloud_would_skip_has_no_opt_in(component, before, afte
         ("EksControlPlane", {}, {"encryption": True, "auto_mode": True, "cluster_name": "shop-dev"}),
         ("EksControlPlane", {"encryption": False, "auto_mode": False, "cluster_name": "shop-dev"}, {}),
         ("EksControlPlane", {"encryption": True, "auto_mode": True}, {"encryption": {}, "auto_mode": False}),
+        ("EksControlPlane", {}, {"upgrade_policy": "STANDARD", "zonal_shift": True}),
+        ("EksControlPlane", {"upgrade_policy": "extended", "zonal_shift": True}, {"zonal_shift": False}),
         ("AwsNetwork", {"zone_count": 2}, {"zones": ZONES, "cidr": "10.0.0.0/255.255.0.0", "nat": "single"}),
         ("AwsNetwork", {"zones": ZONES[:1], "private_cidrs": ["10.0.0.0/19"]}, {}),
         ("KapsuleControlPlane", {"pod_cidr": "100.64.0.0/15"}, {"cni": "Cilium", "type": "kapsule-dedicated-4"}),

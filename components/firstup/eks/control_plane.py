@@ -218,6 +218,8 @@ class EksControlPlane(pulumi.ComponentResource):
             },
             enabled_cluster_log_types=[kind.replace("-m", "M") for kind in log_types] or None,
             encryption_config=None if key_arn is None else {"provider": {"key_arn": key_arn}, "resources": ["secrets"]},
+            upgrade_policy={"support_type": args.upgrade_policy.upper()} if args.upgrade_policy else None,
+            zonal_shift_config=None if args.zonal_shift is None else {"enabled": args.zonal_shift},
             deletion_protection=args.deletion_protection,
             tags=args.tags,
             **auto_mode,

@@ -221,6 +221,12 @@ class EksControlPlaneArgs(Args):
     """Envelope encryption with a KMS key of your own. It is off by default."""
     auto_mode: AutoModeArgs | None = None
     """EKS Auto Mode, in which AWS runs the nodes. It is off by default."""
+    upgrade_policy: Annotated[Literal["standard", "extended"], AnyCase] | None = None
+    """What EKS does when the standard support for the cluster's version ends. With `standard`, EKS upgrades the control
+    plane. With `extended`, which is the default of EKS, the cluster keeps its version at a higher price."""
+    zonal_shift: bool | None = None
+    """Whether Amazon Application Recovery Controller may move the cluster's traffic away from an impaired zone. It is
+    off by default. To turn it off again, write `false` instead of removing the key."""
     deletion_protection: Input[bool] = False
     """Whether `pulumi destroy` fails before it deletes any part of the cluster. EKS itself then also refuses to delete
     the control plane."""

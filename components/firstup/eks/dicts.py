@@ -166,6 +166,12 @@ class _EksControlPlaneKeys(TypedDict, total=False):
     """Envelope encryption with a KMS key of your own. It is off by default."""
     auto_mode: AutoModeArgs | AutoModeArgsDict | bool | None
     """EKS Auto Mode, in which AWS runs the nodes. It is off by default."""
+    upgrade_policy: Literal["standard", "extended"] | None
+    """What EKS does when the standard support for the cluster's version ends. With `standard`, EKS upgrades the control
+    plane. With `extended`, which is the default of EKS, the cluster keeps its version at a higher price."""
+    zonal_shift: bool | None
+    """Whether Amazon Application Recovery Controller may move the cluster's traffic away from an impaired zone. It is
+    off by default. To turn it off again, write `false` instead of removing the key."""
     deletion_protection: Input[bool] | None
     """Whether `pulumi destroy` fails before it deletes any part of the cluster. EKS itself then also refuses to delete
     the control plane."""
@@ -240,6 +246,12 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
     """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
     max_unavailable_percent: Input[int] | None
     """The percentage of nodes that are updated at once, in place of `max_unavailable`."""
+    force_update: bool | None
+    """Whether a rolling update terminates a node whose pods a disruption budget still holds after 15 minutes. By
+    default the update fails instead. The drain of a pool that is replaced or removed is not forced."""
+    node_repair: bool | None
+    """Whether EKS replaces the pool's unhealthy nodes. To detect more than a node that is not Ready, also install the
+    add-on `eks-node-monitoring-agent`."""
     role_arn: Input[str] | None
     """The ARN of an existing IAM role for the nodes. By default firstup creates a role."""
     policies: Mapping[str, Input[str]] | Sequence[str] | None

@@ -39,6 +39,18 @@ def fixed_keys(args: EksControlPlaneArgs, derived_name: str, given_key: pulumi.O
             allows=["change"],
             ignores={"remove": "Auto Mode would stay on, without its roles. Write `auto_mode: false` to turn it off."},
         ),
+        "upgrade_policy": Fixed(
+            args.upgrade_policy,
+            default="extended",
+            allows=["change"],
+            ignores={"remove": "EKS would keep that policy. Write `upgrade_policy: extended`."},
+        ),
+        # Without the key, the provider sends an update that names no setting.
+        "zonal_shift": Fixed(
+            args.zonal_shift,
+            allows=["add", "change"],
+            ignores={"remove": "EKS cannot unset it. Keep the key, as `zonal_shift: false` to have it off."},
+        ),
     }
     if args.auto_mode and args.is_auto:
         keys["auto_mode.node_role_arn"] = Fixed(args.auto_mode.node_role_arn, _ROLE_LOSS, default=_OWN_ROLE)

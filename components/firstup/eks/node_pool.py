@@ -82,7 +82,7 @@ class EksNodePool(pulumi.ComponentResource):
         self._prefix, self._context = name, context or EksContext.of(cast("aws.eks.Cluster", cluster), name, self)
         self._tags = self._context.tags_with(args.tags)
         self._timeout = args.timeout or self._context.gate_timeout
-        self._renewals = self._count_renewals()
+        self._settings = self._record_settings()
         self.role = self._role()
         template = self._launch_template()
         # Nodes cannot join without their policies and a route out, and the group's create waits for them to.
@@ -116,8 +116,8 @@ class EksNodePool(pulumi.ComponentResource):
             self.ready.append(gate)
         self.register_outputs({"nodeGroupName": group.node_group_name, "roleArn": self.role.arn})
 
-    def _count_renewals(self) -> pulumi.Output[int]:
-        """The provider keeps the last value of these keys once they are left out. Only a new group has none."""
+    def _record_settings(self) -> pulumi.Output[dict[str, Any]]:
+        """The provider keeps the last value of these keys once they are left out, so earlier runs matter."""
         args = self._args
         given = {
             "disk.iops": args.disk.iops is not None or known(args.disk.needed_iops) is not None,
@@ -125,14 +125,15 @@ class EksNodePool(pulumi.ComponentResource):
             "release_version": args.release_version is not None,
             "instance_types": not args.leaves_types_to_template,
         }
+        repair = {"setsRepair": True} if args.node_repair else {}
         gate = Gate(
             f"{self._prefix}-settings",
             kind=PoolSettingsGuard,
-            condition={"given": [key for key, is_given in given.items() if is_given]},
+            condition={"given": [key for key, is_given in given.items() if is_given], **repair},
             opts=child_of(self),
         )
         stored: pulumi.Output[dict[str, Any]] = vars(gate)["condition"]
-        return stored.apply(lambda condition: int(condition.get("renewals", 0)))
+        return stored
 
     def _name_prefix(self, limit: int) -> pulumi.Output[Any]:
         """Another prefix replaces the resource."""
@@ -140,7 +141,12 @@ class EksNodePool(pulumi.ComponentResource):
         def prefix(renewals: int) -> str | None:
             return numbered_prefix(self._prefix, renewals, limit) if renewals else prefix_if_needed(self._prefix, limit)
 
-        return self._renewals.apply(prefix)
+        return self._settings.apply(lambda stored: prefix(int(stored.get("renewals", 0))))
+
+    def _repair_config(self) -> pulumi.Output[Any]:
+        """Left out for a pool that never had the key, so that a setting made outside the stack stays."""
+        wanted = {"enabled": self._args.node_repair}
+        return self._settings.apply(lambda stored: wanted if stored.get("setsRepair") else None)
 
     def _size_gate(self, labels: Mapping[str, Any]) -> Gate:
         return Gate(
@@ -266,6 +272,8 @@ class EksNodePool(pulumi.ComponentResource):
             launch_template=template,
             scaling_config={"min_size": sizes["minSize"], "desired_size": sizes["size"], "max_size": sizes["maxSize"]},
             update_config=limit,
+            force_update_version=args.force_update or None,
+            node_repair_config=self._repair_config(),
             labels=args.labels or None,
             taints=taints or None,
             tags=self._tags,

@@ -175,6 +175,12 @@ class EksNodePoolArgs(PoolArgs):
     """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
     max_unavailable_percent: Input[Annotated[Positive, Field(le=100)]] | None = None
     """The percentage of nodes that are updated at once, in place of `max_unavailable`."""
+    force_update: bool = False
+    """Whether a rolling update terminates a node whose pods a disruption budget still holds after 15 minutes. By
+    default the update fails instead. The drain of a pool that is replaced or removed is not forced."""
+    node_repair: bool = False
+    """Whether EKS replaces the pool's unhealthy nodes. To detect more than a node that is not Ready, also install the
+    add-on `eks-node-monitoring-agent`."""
     role_arn: Input[RoleArn] | None = None
     """The ARN of an existing IAM role for the nodes. By default firstup creates a role."""
     policies: Policies | None = None

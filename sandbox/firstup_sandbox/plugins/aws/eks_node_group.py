@@ -34,7 +34,8 @@ class NodeGroup(SlowEksResource):
         if version != live["version"] or self.changed("releaseVersion", "launchTemplate.version"):
             # Like the real provider, it leaves out a release that has not changed.
             given = pick(self.inputs, *filter(self.changed, ["releaseVersion"]), "launchTemplate")
-            self.finish_update(self.api.update_nodegroup_version(**self.key, version=version, **given))
+            force = self.inputs.get("forceUpdateVersion", False)
+            self.finish_update(self.api.update_nodegroup_version(**self.key, version=version, force=force, **given))
         changes = pick(self.inputs, *filter(self.changed, _ADJUSTABLE))
         if "scalingConfig" in changes:
             self._note_stale_size(live)
