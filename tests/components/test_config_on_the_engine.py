@@ -47,7 +47,7 @@ def set_paths_and_deploy():
         "config set --path firstup:cluster.tags.payer 111122223333",
         "config set --path firstup:cluster.nodePools.system.size 1",
         "config set --path firstup:cluster.nodePools.system.autohealing False",
-        "config set --path --secret firstup:cluster.nodePools.system.kubeletArgs.token hunter2",
+        "config set --path --secret firstup:cluster.nodePools.system.kubeletArgs.containerLogMaxSize 87654321Ki",
     ]:
         stack.pulumi(*shlex.split(command.replace("node_pools", "nodePools")))
     assert "firstup:cluster is valid" in shell("firstup", "doctor")
@@ -56,7 +56,7 @@ def set_paths_and_deploy():
 
     state = stack.export()
     opened = json.loads(stack.pulumi("stack", "export", "--show-secrets"))["deployment"]["resources"]
-    for secret in ("hunter2", "C-1042"):
+    for secret in ("87654321Ki", "C-1042"):
         assert (secret in said, secret in state, secret in str(opened)) == (False, False, True)
     inputs = {one["type"].rpartition(":")[2]: one.get("inputs") for one in opened}
     assert (inputs["Pool"]["size"], inputs["Pool"]["autohealing"]) == (1, False)
