@@ -21,7 +21,7 @@ from firstup.gates.resource import Gate
 from firstup.gates.version import VersionGate
 from firstup.kube.objects import Address, Object
 from firstup.spec import Invalid, parse
-from firstup.spec.messages import dotted
+from firstup.spec.messages import reported_at
 
 if TYPE_CHECKING:
     from firstup.addons.dicts import AddonArgsDict
@@ -197,9 +197,7 @@ class Addon(pulumi.ComponentResource):
 
 
 def _alone(name: str, addon_name: str | None, args: AddonArgs, addon_support: AddonSupport) -> ResolvedAddon:
-    try:
+    with reported_at(name):
         if args.needs:
             raise Invalid("names the add-ons of one cluster's description. Here, pass `wait_for=[other]`.", "needs")
         return resolve(addon_name or name, args, addon_support)
-    except Invalid as error:
-        raise ConfigError.at(name + dotted(error.path), str(error)) from None

@@ -11,13 +11,11 @@ from firstup._pulumi.edges import Resources
 from firstup.addons import rendering
 from firstup.addons.context import AddonInstall
 from firstup.addons.custody import Custody
-from firstup.errors import ConfigError
 from firstup.kube import releases
 from firstup.kube.objects import Object
 from firstup.kube.releases import History
 from firstup.kube.versions import version_numbers
-from firstup.spec import Invalid
-from firstup.spec.messages import dotted
+from firstup.spec.messages import reported_at
 
 _HOLD_DATA = ("CustomResourceDefinition", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
 
@@ -102,10 +100,8 @@ def _rendering_options(inputs: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_placement(install: AddonInstall, objects: Sequence[Object]) -> None:
-    try:
+    with reported_at(f"addons.{install.addon.name}"):
         lacking = rendering.unplaced_workloads(install.addon, objects)
-    except Invalid as error:
-        raise ConfigError.at(f"addons.{install.addon.name}{dotted(error.path)}", str(error)) from None
     for key, refs in lacking.items():
         titles = ", ".join(ref.title for ref in refs)
         pulumi.log.warn(f"`{key}` does not reach {titles}. Repeat it under `values` for each.", install.parent)

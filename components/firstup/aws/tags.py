@@ -6,10 +6,9 @@ from typing import Any
 import pulumi
 
 from firstup.aws import models
-from firstup.errors import ConfigError
 from firstup.spec import Invalid
 from firstup.spec.concealed import revealed
-from firstup.spec.messages import dotted
+from firstup.spec.messages import reported_at
 
 _CHARACTERS = "has a character that IAM and CloudWatch refuse in a tag. Use letters, digits, spaces and _.:/=+-@."
 
@@ -39,10 +38,8 @@ def for_iam(tags: Any, where: str) -> Any:
     """IAM takes keys that differ only in letter case for one key, and refuses the pair. The later one is kept."""
 
     def refuse(known: Any) -> None:
-        try:
+        with reported_at(where):
             require_iam_rules(known)
-        except Invalid as error:
-            raise ConfigError.at(where + dotted(error.path), str(error)) from None
 
     def distinct(known: Mapping[str, Any]) -> dict[str, Any]:
         return dict({key.lower(): (key, value) for key, value in known.items()}.values())

@@ -16,10 +16,10 @@ from firstup.config import neighbours
 from firstup.config.scalars import as_written
 from firstup.config.secrets import Secrets, redacted, refuse_reported, secrets_in
 from firstup.errors import ConfigError, Problem
-from firstup.spec import Args, Invalid, nearest, parse
+from firstup.spec import Args, nearest, parse
 from firstup.spec.concealed import Concealed, MaybeSecret
 from firstup.spec.limits import Path, leaves, with_leaves
-from firstup.spec.messages import dotted
+from firstup.spec.messages import reported_at
 from firstup.spec.spelling import match_choice
 from firstup.spec.values import Name
 
@@ -92,7 +92,7 @@ def _build(name: str, kind: str, args: Args, opts: pulumi.ResourceOptions | None
 
 def read_description(description: Mapping[str, Any], *, where: str) -> tuple[str, str, Args]:
     """The cluster's name, its kind, and its validated arguments."""
-    with _located(where):
+    with reported_at(where):
         list(leaves(description))
     head = {
         key: value for key, value in description.items() if match_choice(key, _Head.model_fields) in _Head.model_fields
@@ -133,7 +133,7 @@ def _configured() -> tuple[dict[str, Any], Secrets]:
     description, config = _decoded(), project.stack_file().get("config") or {}
     # In a project named firstup, the key's prefix may be left out.
     stored = config.get(CONFIG_KEY, config.get("cluster") if pulumi.get_project() == "firstup" else None)
-    with _located(CONFIG_KEY):
+    with reported_at(CONFIG_KEY):
         description = as_written(description, stored, CONFIG_KEY)
     neighbours.refuse_strays(CONFIG_KEY, _keys_of(description))
     if not pulumi.runtime.is_config_secret(CONFIG_KEY):
@@ -178,11 +178,3 @@ def _redacting(secrets: Secrets) -> Iterator[None]:
         yield
     except ConfigError as error:
         raise redacted(error, secrets) from None
-
-
-@contextlib.contextmanager
-def _located(where: str) -> Iterator[None]:
-    try:
-        yield
-    except Invalid as error:
-        raise ConfigError.at(where + dotted(error.path), str(error)) from None

@@ -8,9 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from firstup.dns import txt
 from firstup.dns.names import canonical
-from firstup.errors import ConfigError
 from firstup.spec import Input, Invalid
-from firstup.spec.messages import dotted
+from firstup.spec.messages import reported_at
 
 _MAX_VALUES = 100
 _FAMILIES = {"A": (4, "an IPv4 address, like 192.0.2.1"), "AAAA": (6, "an IPv6 address, like 2001:db8::1")}
@@ -65,10 +64,8 @@ def resolved_values(kind: str, values: Any, where: str) -> pulumi.Output[list[st
     """`values`, checked once the Outputs among them resolve."""
 
     def check(known: Any) -> list[str]:
-        try:
+        with reported_at(where):
             return list(read_values(kind, [known] if isinstance(known, str) else list(known)))
-        except Invalid as error:
-            raise ConfigError.at(where + dotted(error.path), str(error)) from None
 
     return pulumi.Output.from_input(values).apply(check)
 

@@ -8,7 +8,6 @@ import pulumiverse_scaleway as scw
 from firstup._pulumi.edges import child_of
 from firstup.clusters.network import with_network
 from firstup.clusters.rolling import update_timeouts
-from firstup.errors import ConfigError
 from firstup.gates.guard import ANY, DataLossGuard, Fixed
 from firstup.gates.version import kubernetes_version_gate
 from firstup.kapsule.control_plane_args import DEFAULT_RANGES, KapsuleControlPlaneArgs, KapsuleMaintenanceWindowArgs
@@ -16,8 +15,8 @@ from firstup.kapsule.warnings import control_plane_warnings, warn
 from firstup.scaleway.fixed_keys import chosen_once, place_keys
 from firstup.scaleway.identity import stack_region
 from firstup.scaleway.network import ScalewayNetwork
-from firstup.spec import Invalid, parse
-from firstup.spec.messages import dotted
+from firstup.spec import parse
+from firstup.spec.messages import reported_at
 
 if TYPE_CHECKING:
     from firstup.kapsule.dicts import KapsuleControlPlaneArgsDict, KapsuleControlPlaneFields
@@ -34,10 +33,8 @@ _AUTOSCALER: Any = {
 def require_stack_region(args: KapsuleControlPlaneArgs, opts: pulumi.ResourceOptions | None, where: str) -> None:
     """Refuse a zone outside the default provider's region, which Scaleway would do only once the cluster exists."""
     if args.region is None and not (opts and (opts.parent or opts.provider or opts.providers)):
-        try:
+        with reported_at(where):
             args.require_one_region(stack_region())
-        except Invalid as error:
-            raise ConfigError.at(where + dotted(error.path), str(error)) from None
 
 
 class KapsuleControlPlane(pulumi.ComponentResource):

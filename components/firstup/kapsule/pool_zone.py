@@ -5,10 +5,9 @@ from typing import Any
 
 import pulumi
 
-from firstup.errors import ConfigError
 from firstup.scaleway.values import region_of, zone_of
 from firstup.spec import Invalid
-from firstup.spec.messages import dotted
+from firstup.spec.messages import reported_at
 
 
 def one_zone(places: Mapping[str, Any], region: str | None = None) -> str | None:
@@ -25,10 +24,8 @@ def one_zone(places: Mapping[str, Any], region: str | None = None) -> str | None
 
 
 def checked_zone(places: Mapping[str, Any], region: str | None, where: str) -> str | None:
-    try:
+    with reported_at(where):
         return one_zone(places, region)
-    except Invalid as error:
-        raise ConfigError.at(where + dotted(error.path), str(error)) from None
 
 
 def resolved_zone(

@@ -10,7 +10,6 @@ import pulumi_aws as aws
 from firstup._pulumi.edges import before_the_end, child_of
 from firstup.aws.identity import identity_of
 from firstup.aws.network import AwsNetwork
-from firstup.errors import ConfigError
 from firstup.gates.guard import Fixed
 from firstup.gates.resource import Gate
 from firstup.kubeadm.args import CONTROLLERS, KubeadmClusterArgs
@@ -25,8 +24,7 @@ from firstup.kubeadm.instance_types import BASTION_TYPES, architecture_of
 from firstup.kubeadm.machines import Machine, Machines
 from firstup.kubeadm.preflight import check_image
 from firstup.kubeadm.user_data import user_data
-from firstup.spec import Invalid
-from firstup.spec.messages import dotted
+from firstup.spec.messages import reported_at
 from firstup.spec.ranges import require_apart
 from firstup.ssh import keys
 from firstup.ssh.args import JumpHostArgs
@@ -141,12 +139,10 @@ def _checked_vpc(
         return network.vpc_id
 
     def check(vpc: aws.ec2.GetVpcResult) -> str:
-        try:
+        with reported_at(name):
             require_apart(
                 {("the VPC",): vpc.cidr_block, ("pod_cidr",): args.pod_cidr, ("service_cidr",): args.service_cidr}
             )
-        except Invalid as error:
-            raise ConfigError.at(name + dotted(error.path), str(error)) from None
         return vpc.id
 
     return aws.ec2.get_vpc_output(id=network.vpc_id, opts=pulumi.InvokeOptions(parent=parent)).apply(check)

@@ -1,13 +1,14 @@
 """Pydantic's errors, reworded to give a path, a cause and a fix. No message repeats a value: it may be secret."""
 
-from collections.abc import Iterable, Mapping
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import pulumi
 import pydantic
 from pydantic_core import ErrorDetails
 
-from firstup.errors import Problem
+from firstup.errors import ConfigError, Problem
 
 QUOTE_IT = "Put the value in quotes in the stack's file, and check its digits: YAML makes 83 of 0123, and 1.1 of 1.10."
 
@@ -26,6 +27,15 @@ class Invalid(ValueError):  # noqa: N818  # reads as a verdict where it is raise
 def dotted(steps: Iterable[str | int]) -> str:
     """A path as it continues another: `.pools.taints[0]`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps if step != "[key]")
+
+
+@contextlib.contextmanager
+def reported_at(where: str) -> Iterator[None]:
+    """For a check outside a validator: its `Invalid` becomes a `ConfigError` for the key below `where`."""
+    try:
+        yield
+    except Invalid as error:
+        raise ConfigError.at(where + dotted(error.path), str(error)) from None
 
 
 @dataclass(frozen=True)
