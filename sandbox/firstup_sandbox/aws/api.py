@@ -22,6 +22,7 @@ _CREDENTIAL = re.compile(r"(?:Credential=|^)([^/\s]+)/\d{8}/([^/]+)/([^/]+)/aws4
 _THROTTLING = {
     "ec2": (503, "RequestLimitExceeded"),
     "eks": (429, "TooManyRequestsException"),
+    "events": (400, "ThrottlingException"),
     "kms": (400, "ThrottlingException"),
     "logs": (400, "ThrottlingException"),
     "s3": (503, "SlowDown"),
@@ -75,7 +76,7 @@ def _error_of(fault: faults.Fault, service: str) -> AwsError:
 
 
 def _refusal(service: str, error: AwsError) -> Response:
-    if service in ("eks", "kms", "logs"):
+    if service in ("eks", "events", "kms", "logs", "sqs"):
         fields = {"__type": error.code, "message": str(error)}
         return json_response(fields, error.status, {"x-amzn-ErrorType": error.code})
     detail = f"<Error><Code>{error.code}</Code><Message>{escape(str(error))}</Message></Error>"

@@ -31,6 +31,7 @@ class Emulated:
         self._world = world
         self._user_of = user_of
         self.fleet = Fleet(world)
+        moto_patches.mend_ipv6_subnets()
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._lock = threading.Lock()  # moto's backends are not thread-safe.
         self._follow_ups: dict[str, Callable[[Scope, dict[str, Any]], None]] = {

@@ -13,6 +13,7 @@ from firstup_sandbox.aws.clients import client
 from firstup_sandbox.core import delays
 from firstup_sandbox.core.world import World
 
+KARPENTER_INSTANCE = "Primary network interface of a Karpenter node"
 _CNI_DESCRIPTION = "aws-K8S-"
 _CLUSTER_TAGS = {"elbv2.k8s.aws/cluster", "eks:eks-cluster-name", "kubernetes.io/service-name"}
 
@@ -45,6 +46,9 @@ def refuse_if_held(scope: Scope, subnet_id: str) -> None:
         message = f"{refusal}: the load balancer {balancer}, which a cluster made, still uses it."
         raise AwsError(400, "DependencyViolation", message, hazard="balancer-left-behind", subject=f"ec2/{subnet_id}")
     for interface in ec2_backends[scope.account][scope.region].enis.values():
+        if interface.subnet.id == subnet_id and interface.description == KARPENTER_INSTANCE:
+            message = f"{refusal}: an instance that Karpenter launched still runs in it."
+            raise AwsError(400, "DependencyViolation", message, hazard="nodes-left-behind", subject=f"ec2/{subnet_id}")
         if interface.subnet.id == subnet_id and (interface.description or "").startswith(_CNI_DESCRIPTION):
             # No hazard: no edge could prevent this, and the provider retries for long enough.
             raise AwsError(400, "DependencyViolation", f"{refusal}: the network interface {interface.id} is in it.")

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.subnets import Subnet
 
 from firstup_sandbox.aws.calls import Scope
 
@@ -52,3 +53,22 @@ def free_private_address(instance: Any) -> None:
     """moto would keep a terminated instance's address taken."""
     card = instance.nics[0]
     card.subnet.del_subnet_ip(card.private_ip_address)
+
+
+def mend_ipv6_subnets() -> None:
+    """moto has no filter by a subnet's IPv6 association, and garbles its state. The real provider polls with both."""
+    known = Subnet.get_filter_value
+
+    def get_filter_value(subnet: Subnet, filter_name: str, method_name: str | None = None) -> Any:
+        if filter_name == "ipv6-cidr-block-association.association-id":
+            return list(subnet.ipv6_cidr_block_associations)
+        return known(subnet, filter_name, method_name)
+
+    Subnet.get_filter_value = get_filter_value  # type: ignore[method-assign,assignment]
+    Subnet.ipv6_cidr_block_association_set = property(  # type: ignore[method-assign,assignment]
+        lambda subnet: [
+            {**one, "ipv6CidrBlockState": {"state": "associated"}}
+            for one in subnet.ipv6_cidr_block_associations.values()
+            if one["ipv6CidrBlockState"]["State"] == "associated"
+        ]
+    )

@@ -52,6 +52,7 @@ BALANCER_STEP = Delay(3, 6, 12)
 INTERFACE_LINGERS = Delay(240, 330, 480)
 FARGATE_PROFILE = Delay(100, 140, 240)
 FARGATE_BOOT = Delay(30, 45, 60)
+KARPENTER_BOOT = Delay(30, 40, 60)
 HOST_BOOT = Delay(20, 35, 60)  # An instance is `running` well before its sshd answers.
 
 # Until the last of a zone's name servers has a change.

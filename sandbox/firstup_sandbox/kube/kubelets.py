@@ -13,6 +13,7 @@ from functools import partial
 from firstup_sandbox.core import delays
 from firstup_sandbox.core.clock import POLL_SECONDS
 from firstup_sandbox.core.world import World
+from firstup_sandbox.kube.argo_cd import reconcile_applications
 from firstup_sandbox.kube.backlog import backlog
 from firstup_sandbox.kube.ca_bundles import reconcile_ca_bundles
 from firstup_sandbox.kube.cert_manager import reconcile_issuers
@@ -115,6 +116,7 @@ class Kubelets:
 
     def _reconcile(self) -> Iterator[Action]:
         yield from reconcile_issuers(self._client, self.mirror)
+        yield from reconcile_applications(self._client, self.mirror)
         yield from reconcile_ca_bundles(self._client, self.mirror)
         for controller in list(self.controllers):
             yield from controller()

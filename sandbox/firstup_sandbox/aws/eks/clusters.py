@@ -14,8 +14,10 @@ from firstup_sandbox.aws.clients import client
 from firstup_sandbox.aws.eks import access, addon_catalog, identity_webhook, prerequisites
 from firstup_sandbox.aws.eks.addon_drift import AddonDrift
 from firstup_sandbox.aws.eks.balancers import Balancers
+from firstup_sandbox.aws.eks.karpenter import Karpenter, note_left_behind
 from firstup_sandbox.aws.eks.model import MINORS, REVIEW_PATH, Call, Cluster, find, invalid, minor, require_new
 from firstup_sandbox.aws.eks.on_demand import OnDemand
+from firstup_sandbox.aws.eks.secret_stores import SecretStores
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube.control_plane import ControlPlane
 from firstup_sandbox.kube.kubelets import Kubelets
@@ -39,7 +41,11 @@ def create_cluster(call: Call) -> Json:
     if call.get("computeConfig", {}).get("enabled") and bootstraps:
         raise invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false.")
     network = {"ipFamily": "ipv4", "serviceIpv4Cidr": "172.20.0.0/16", **call.get("kubernetesNetworkConfig", {})}
-    access_config = call.get("accessConfig", {})
+    service_range, access_config = network["serviceIpv4Cidr"], call.get("accessConfig", {})
+    if network["ipFamily"] == "ipv6":
+        _require_ipv6(call)
+        del network["serviceIpv4Cidr"]  # Inside, the sandbox's cluster keeps to IPv4.
+        network["serviceIpv6Cidr"] = "fd00:10:96::/108"
     description = {
         **call.given("name", "roleArn", "encryptionConfig", *_KEPT_AS_GIVEN),
         "arn": scope.arn("eks", f"cluster/{name}"),
@@ -56,7 +62,7 @@ def create_cluster(call: Call) -> Json:
     }
     host = f"{secrets.token_hex(16).upper()}.gr7.{scope.region}.{ZONE}"
     control_plane = ControlPlane(
-        call.world, host, service_range=network["serviceIpv4Cidr"], review_url=f"{AWS_URL}{REVIEW_PATH}{host}"
+        call.world, host, service_range=service_range, review_url=f"{AWS_URL}{REVIEW_PATH}{host}"
     )
     cluster = Cluster(
         world=call.world,
@@ -116,7 +122,7 @@ def update_cluster_config(call: Call) -> Json:
     old, new = (
         each["accessConfig"]["authenticationMode"] for each in (cluster.description, cluster.description | changes)
     )
-    if new not in _AUTHENTICATION_MODES[_AUTHENTICATION_MODES.index(old) :]:
+    if new not in _AUTHENTICATION_MODES[_AUTHENTICATION_MODES.index(old) :][:2]:
         raise invalid(f"Unsupported authentication mode update from {old} to {new}")
     _validate(cluster.description | changes)
     return _update(cluster, "ConfigUpdate", delays.CLUSTER_UPDATE, changes)
@@ -147,6 +153,7 @@ def delete_cluster(call: Call) -> Json:
         call.world.names.withdraw(cluster.control_plane.host)
         _make_log_group(cluster)  # It logs to the end, so a group that was deleted first comes back.
         cluster.kubelets.stop()
+        note_left_behind(cluster)
         cluster.control_plane.stop()
         with contextlib.suppress(ClientError):  # Something of the user's may still hold it; then it stays, as on AWS.
             group = cluster.description["resourcesVpcConfig"]["clusterSecurityGroupId"]
@@ -176,6 +183,15 @@ def _make_vpc_config(call: Call) -> Json:
     return {**defaults, "securityGroupIds": [], **given, "vpcId": vpc, "clusterSecurityGroupId": group}
 
 
+def _require_ipv6(call: Call) -> None:
+    if "serviceIpv4Cidr" in call["kubernetesNetworkConfig"]:
+        raise invalid("Service IPv4 CIDR cannot be specified for an IPv6 cluster.")
+    ec2 = client("ec2", call.scope.region, call.scope.caller)
+    for subnet in prerequisites.require_subnets(ec2, call["resourcesVpcConfig"].get("subnetIds", [])):
+        if not subnet.get("Ipv6CidrBlockAssociationSet"):
+            raise invalid(f"Subnet {subnet['SubnetId']} has no IPv6 CIDR block, which an IPv6 cluster needs.")
+
+
 def _make_log_group(cluster: Cluster) -> None:
     if any(setup.get("enabled") and setup.get("types") for setup in cluster.description["logging"]["clusterLogging"]):
         logs = cluster.client("logs")
@@ -188,7 +204,8 @@ def _boot(cluster: Cluster, bootstraps: bool, booted: threading.Event) -> None:
     cluster.kubelets = Kubelets(cluster.world, cluster.control_plane.admin, cluster.name)
     identity_webhook.install(cluster)
     OnDemand(cluster).install()
-    cluster.kubelets.controllers += [Balancers(cluster).reconcile, AddonDrift(cluster).reconcile]
+    controllers = (Balancers, AddonDrift, Karpenter, SecretStores)
+    cluster.kubelets.controllers += [controller(cluster).reconcile for controller in controllers]
     for name in addon_catalog.BOOTSTRAPPED if bootstraps else ():
         version = addon_catalog.versions(name, cluster.description["version"])[-1]
         for manifest in addon_catalog.supporting_objects(name) + addon_catalog.manifests(name, version):
@@ -231,6 +248,8 @@ def _validate(settings: Json) -> None:
     )
     if len({bool(each.get("enabled")) for each in capabilities}) > 1:
         raise invalid("For EKS Auto Mode, compute, load balancing and block storage must be all on or all off.")
+    if bool(capabilities[0].get("nodePools")) != bool(capabilities[0].get("nodeRoleArn")):
+        raise invalid("For EKS Auto Mode, nodeRoleArn and nodePools must be given together or not at all.")
 
 
 def _update(cluster: Cluster, kind: str, delay: delays.Delay, changes: Json) -> Json:

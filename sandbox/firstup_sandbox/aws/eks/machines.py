@@ -6,13 +6,14 @@ import threading
 from dataclasses import replace
 
 from firstup_sandbox.aws.calls import Json
-from firstup_sandbox.aws.eks import node_rules, prerequisites
+from firstup_sandbox.aws.eks import node_rules, pod_rights, prerequisites
 from firstup_sandbox.aws.eks.model import Cluster, Host, NodeGroup
 from firstup_sandbox.core import delays
 from firstup_sandbox.kube.client import KubeError
 from firstup_sandbox.kube.kubelets import Machine
 
 _EFFECTS = {"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
+_IPV6 = "ec2:AssignIpv6Addresses"
 _RETRY_SECONDS = 60
 _addresses = threading.Lock()
 
@@ -63,12 +64,15 @@ def _lasting_problem(cluster: Cluster, spec: Json) -> str | None:
     entry = cluster.entries.get(spec["nodeRole"])
     if entry and entry.description["type"] == "STANDARD":
         return "Instances failed to join the kubernetes cluster: the access entry of their role is not one for nodes"
-    return node_rules.start_problem(spec, node_rules.template_data(cluster.client("ec2"), spec))
+    return node_rules.start_problem(spec, node_rules.template_data(cluster.client("ec2"), spec), cluster.description)
 
 
 def _join_blocker(cluster: Cluster, group: NodeGroup) -> tuple[str, str] | None:
     if missing := prerequisites.missing_node_policies(cluster, group.description["nodeRole"]):
         return "role-without-policies", f"the node role lacks {', '.join(missing)}"
+    is_ipv6 = cluster.description["kubernetesNetworkConfig"]["ipFamily"] == "ipv6"
+    if is_ipv6 and not {"*", "ec2:*", _IPV6} & pod_rights.allowed_actions(cluster, group.description["nodeRole"]):
+        return "role-without-policies", f"the node role does not allow {_IPV6}"
     for subnet in prerequisites.require_subnets(cluster.client("ec2"), group.description["subnets"]):
         if problem := prerequisites.egress_problem(cluster, subnet):
             return "nodes-without-egress", problem

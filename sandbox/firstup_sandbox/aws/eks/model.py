@@ -93,6 +93,8 @@ class Cluster(Record):
     hosts: dict[str, Host] = field(default_factory=dict)
     auto_nodes: dict[str, str] = field(default_factory=dict)
     """The node of each Auto Mode pool."""
+    karpenter_instances: dict[str, str] = field(default_factory=dict)
+    """The network interface of each instance that only Karpenter would end, by the name of its NodeClaim."""
     entries: dict[str, Grant] = field(default_factory=dict)
     pod_identities: dict[str, Json] = field(default_factory=dict)
     identities_effective_at: dict[str, float] = field(default_factory=dict)

@@ -59,7 +59,7 @@ def validate(group: Json, template: Json) -> None:
             raise AwsError(400, "InvalidRequestException", problem)
 
 
-def start_problem(group: Json, template: Json) -> str | None:
+def start_problem(group: Json, template: Json, cluster: Json) -> str | None:
     """What EKS takes, and then fails on."""
     image, user_data = _image(group, template), base64.b64decode(template.get("UserData", ""))
     if user_data and image.startswith("AL2") and not email.message_from_bytes(user_data).is_multipart():
@@ -67,6 +67,9 @@ def start_problem(group: Json, template: Json) -> str | None:
     if image.startswith("BOTTLEROCKET") and not _is_toml(user_data):
         return f"{BAD_USER_DATA} TOML format."
     failed = "Instances failed to join the kubernetes cluster"
+    names_cluster = cluster["name"].encode() in user_data
+    if image == "CUSTOM" and b"NodeConfig" in user_data and not (names_cluster and b"apiServerEndpoint" in user_data):
+        return f"{failed}: EKS adds nothing to a custom image's user data, and its NodeConfig lacks `cluster`"
     if unknown := [key for key in group.get("labels", {}) if _stops_the_kubelet(key)]:
         return f"{failed}: the kubelet exits on unknown 'kubernetes.io' or 'k8s.io' labels: {', '.join(unknown)}"
     taints = [(taint["key"], taint["effect"]) for taint in group.get("taints", [])]

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -10,6 +11,7 @@ from firstup_sandbox.aws.calls import Json
 from firstup_sandbox.aws.eks.model import Cluster, invalid
 
 _CNI_POLICY = "AmazonEKS_CNI_Policy"
+_FOR_NODES = ("ec2", "ecr.api", "ecr.dkr", "s3")
 # Any one of each row will do.
 _NODE_POLICIES = (
     ("AmazonEKSWorkerNodePolicy", "AmazonEKSWorkerNodeMinimalPolicy"),
@@ -75,12 +77,12 @@ def _cni_uses_node_role(cluster: Cluster) -> bool:
     return not has_own_role and cluster.kubelets.mirror.get("DaemonSet", "aws-node", "kube-system") is not None
 
 
-def egress_problem(cluster: Cluster, subnet: Json) -> str | None:
-    """Why an instance in the subnet cannot reach the internet, if it cannot."""
+def egress_problem(cluster: Cluster, subnet: Json, services: Sequence[str] = _FOR_NODES) -> str | None:
+    """Why an instance in the subnet cannot reach those services of AWS, if it cannot."""
     ec2, name = cluster.client("ec2"), subnet["SubnetId"]
     route = _default_route(ec2, name, subnet["VpcId"])
     if not route:
-        return f"{name} has no route to 0.0.0.0/0"
+        return _endpoints_problem(cluster, subnet, services)
     if nat_id := route.get("NatGatewayId"):
         nat = ec2.describe_nat_gateways(NatGatewayIds=[nat_id])["NatGateways"][0]
         if nat["State"] != "available":
@@ -90,6 +92,21 @@ def egress_problem(cluster: Cluster, subnet: Json) -> str | None:
     elif route.get("GatewayId", "").startswith("igw-") and not subnet["MapPublicIpOnLaunch"]:
         return f"{name} routes to an internet gateway, but gives instances no public address"
     return None
+
+
+def _endpoints_problem(cluster: Cluster, subnet: Json, services: Sequence[str]) -> str | None:
+    endpoints = cluster.client("ec2").describe_vpc_endpoints()["VpcEndpoints"]
+    served = {
+        one["ServiceName"].partition(f".{cluster.scope.region}.")[2]
+        for one in endpoints
+        if (one["VpcId"], one["State"].lower()) == (subnet["VpcId"], "available")
+        and (one["RouteTableIds"] if one["VpcEndpointType"] == "Gateway" else one["PrivateDnsEnabled"])
+    }
+    no_route = f"{subnet['SubnetId']} has no route to 0.0.0.0/0"
+    if missing := [service for service in services if service not in served]:
+        return f"{no_route}, and no VPC endpoint for {', '.join(missing)}" if served else no_route
+    is_private = cluster.description["resourcesVpcConfig"]["endpointPrivateAccess"]
+    return None if is_private else f"{no_route}, and the cluster has no private endpoint"
 
 
 def is_public(cluster: Cluster, subnet: Json) -> bool:

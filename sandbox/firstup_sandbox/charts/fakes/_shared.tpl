@@ -81,25 +81,28 @@ spec:
     - port: {{ $values.port | default .port }}
 {{- end -}}
 
-{{/* A kind that takes any fields. Takes group, version, kind and scope; may take keep. */}}
+{{/* A kind that takes any fields. Takes group, version, kind and scope; may take keep and plainStatus. */}}
 {{- define "crd" }}
+{{- $plural := printf "%s%s" (lower .kind) (hasSuffix "s" .kind | ternary "es" "s") }}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: {{ lower .kind }}s.{{ .group }}
+  name: {{ $plural }}.{{ .group }}
   {{- if .keep }}
   annotations: {helm.sh/resource-policy: keep}
   {{- end }}
 spec:
   group: {{ .group }}
   scope: {{ .scope }}
-  names: {kind: {{ .kind }}, plural: {{ lower .kind }}s}
+  names: {kind: {{ .kind }}, plural: {{ $plural }}}
   versions:
     - name: {{ .version }}
       served: true
       storage: true
+      {{- if not .plainStatus }}
       subresources: {status: {}}
+      {{- end }}
       schema:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
 {{- end -}}

@@ -9,7 +9,7 @@ from firstup_sandbox.plugins.provider import Call
 from firstup_sandbox.plugins.values import Properties, changed_keys, pick
 
 _SAME_IN_EC2 = (
-    *("blockDeviceMappings", "metadataOptions", "monitoring", "iamInstanceProfile"),
+    *("blockDeviceMappings", "metadataOptions", "monitoring", "iamInstanceProfile", "capacityReservationSpecification"),
     *("imageId", "instanceType", "keyName", "userData"),
 )
 _BOOLEANS_AS_TEXT = ("Encrypted", "DeleteOnTermination")

@@ -25,6 +25,9 @@ class Addon(SlowEksResource):
                 self.api.update_addon(**self.key, **given, **self._resolution("resolveConflictsOnUpdate"))
             )
 
+    def imported(self, live: Properties) -> Properties:
+        return pick(live, *self.replaced_on, *_SETTINGS) | {"tags": self.describe()["tags"]}
+
     def describe(self) -> Properties:
         return dict(self.api.describe_addon(**self.key)["addon"])
 

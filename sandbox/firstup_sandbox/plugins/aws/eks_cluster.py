@@ -20,6 +20,7 @@ class Cluster(SlowEksResource):
         *("arn", "endpoint", "certificateAuthority", "identities", "createdAt", "status", "version", "platformVersion"),
         *("vpcConfig.clusterSecurityGroupId", "vpcConfig.vpcId", "accessConfig.authenticationMode"),
         *("kubernetesNetworkConfig.ipFamily", "kubernetesNetworkConfig.serviceIpv4Cidr"),
+        "kubernetesNetworkConfig.serviceIpv6Cidr",
     )
     reported = ("encryptionConfig.provider.keyArn",)
     defaults = {"bootstrapSelfManagedAddons": True}
@@ -70,6 +71,18 @@ class Cluster(SlowEksResource):
         roles = {dig(side, "computeConfig.nodeRoleArn") for side in (self.old, self.inputs)}
         swaps_role = len(roles) > 1 and None not in roles
         return [*(["encryptionConfig"] if drops_encryption else []), *(["computeConfig"] if swaps_role else [])]
+
+    def imported(self, live: Properties) -> Properties:
+        """Like the real provider, it cannot tell how the cluster was bootstrapped."""
+        vpc = pick(live["vpcConfig"], *_VPC_SETTINGS)
+        return {
+            **pick(live, "name", "roleArn", "version", "accessConfig", "encryptionConfig", "enabledClusterLogTypes"),
+            **pick(live, "kubernetesNetworkConfig", *_SAME_IN_EKS),
+            "deletionProtection": live.get("deletionProtection", False),
+            "bootstrapSelfManagedAddons": False,
+            "vpcConfig": vpc if vpc["endpointPublicAccess"] else vpc | {"publicAccessCidrs": []},
+            "tags": self.describe()["tags"],
+        }
 
     def describe(self) -> Properties:
         return dict(self.api.describe_cluster(**self.key)["cluster"])

@@ -22,6 +22,9 @@ class FargateProfile(SlowEksResource):
         self._retry_while_busy(lambda: self.api.create_fargate_profile(**given))
         return self.id_separator.join(self.inputs[part] for part in self.id_parts)
 
+    def imported(self, live: Properties) -> Properties:
+        return pick(live, *self.replaced_on) | {"tags": self.describe()["tags"]}
+
     def describe(self) -> Properties:
         return dict(self.api.describe_fargate_profile(**self.key)["fargateProfile"])
 

@@ -57,6 +57,14 @@ class NodeGroup(SlowEksResource):
             subject = f"eks/nodegroup/{live['clusterName']}/{live['nodegroupName']}"
             self.session.launch.world.journal.record(subject, "shrunk", hazard="stale-size", reason=reason)
 
+    def imported(self, live: Properties) -> Properties:
+        settings = ("nodeGroupName", "nodeRoleArn", "subnetIds", "version", "releaseVersion", "labels", "taints")
+        template = pick(live.get("launchTemplate", {}), "id", "version")
+        return pick(live, *_FIXED, *_ADJUSTABLE, *settings) | {
+            "launchTemplate": template,
+            "tags": self.describe()["tags"],
+        }
+
     def describe(self) -> Properties:
         return dict(self.api.describe_nodegroup(**self.key)["nodegroup"])
 

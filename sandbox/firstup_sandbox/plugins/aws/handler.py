@@ -45,7 +45,14 @@ class AwsHandler(Handler):
             if path in (*kind.computed, kind.named_by, "region"):
                 # Left out, it keeps what the cloud chose. Given for the first time, it may match that.
                 return new is not None and new != old and not _same(new, dig(call.state, path))
-            return not _same(new, old)
+            return not _same(settled(new, old, path), old)
+
+        def settled(new: Any, old: Any, path: str) -> Any:
+            """Inside a block too, what is left out keeps what the cloud chose."""
+            if not (isinstance(old, dict) and isinstance(new, dict | None)):
+                return new
+            chosen = [one.removeprefix(f"{path}.") for one in kind.computed if one.startswith(f"{path}.")]
+            return pick(old, *chosen) | (new or {}) if chosen else new
 
         replaces = sorted({path.partition(".")[0] for path in (*kind.replaced_on, "region") if differs(path)})
         replaces += resource.irreversible()
@@ -84,7 +91,16 @@ class AwsHandler(Handler):
             live = resource.read_live()
         if live is None:
             return None
+        if not (call.inputs or call.state):
+            return self._import(resource, live)
         return drifted(call.inputs, live), merge(call.state, self._outputs(resource, live))
+
+    def _import(self, resource: Resource, live: Properties) -> tuple[Properties, Properties]:
+        with aws_errors():
+            inputs = {key: value for key, value in resource.imported(live).items() if value not in (None, [], {})}
+        if tags := inputs.get("tags"):
+            inputs["tagsAll"] = tags
+        return inputs, merge(self._outputs(resource, {}) | inputs, live)
 
     def update(self, call: Call) -> Properties:
         resource = self._open(call, _UPDATE)
@@ -131,6 +147,8 @@ class AwsHandler(Handler):
 def _same(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):  # Nearly all of the provider's lists are sets.
         return len(one) == len(other) and all(item in other for item in one)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return all(_same(one.get(key), other.get(key)) for key in {*one, *other})
     return bool(one == other or all(value in (None, [], {}) for value in (one, other)))
 
 

@@ -154,6 +154,41 @@ class Policy(IamResource):
         self.api.delete_policy(**self.key)
 
 
+class InstanceProfile(IamResource):
+    type, named_by = "aws:iam/instanceProfile:InstanceProfile", "name"
+    noun, id_parameter = "instance_profile", "InstanceProfileName"
+    replaced_on = ("name", "namePrefix", "path")
+    computed = ("arn", "uniqueId")
+    defaults = {"path": "/"}
+
+    def create(self) -> str:
+        self.api.create_instance_profile(
+            InstanceProfileName=self.inputs["name"], Path=self.inputs["path"], Tags=tag_list(self.tags)
+        )
+        return str(self.inputs["name"])
+
+    def finish_create(self) -> None:
+        if role := self.inputs.get("role"):
+            self.api.add_role_to_instance_profile(**self.key, RoleName=role)
+
+    def update(self) -> None:
+        if self.changed("role"):
+            self._empty()
+            self.finish_create()
+
+    def observe(self) -> Properties:
+        profile = self.api.get_instance_profile(**self.key)["InstanceProfile"]
+        return {"name": self.id, "arn": profile["Arn"], "uniqueId": profile["InstanceProfileId"]}
+
+    def delete(self) -> None:
+        self._empty()
+        self.api.delete_instance_profile(**self.key)
+
+    def _empty(self) -> None:
+        for role in self.api.get_instance_profile(**self.key)["InstanceProfile"]["Roles"]:
+            self.api.remove_role_from_instance_profile(**self.key, RoleName=role["RoleName"])
+
+
 class OpenIdConnectProvider(IamResource):
     type = "aws:iam/openIdConnectProvider:OpenIdConnectProvider"
     noun, id_parameter = "open_id_connect_provider", "OpenIDConnectProviderArn"

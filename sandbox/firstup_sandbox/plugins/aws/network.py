@@ -8,11 +8,13 @@ from firstup_sandbox.plugins.values import Properties, pick
 class Vpc(Ec2Resource):
     type, noun = "aws:ec2/vpc:Vpc", "vpc"
     replaced_on = ("cidrBlock",)
-    computed = ("arn", "ownerId", "defaultSecurityGroupId", "mainRouteTableId", "defaultRouteTableId")
+    computed = ("arn", "ownerId", "defaultSecurityGroupId", "mainRouteTableId", "defaultRouteTableId", "ipv6CidrBlock")
     defaults = {"enableDnsSupport": True, "enableDnsHostnames": False}
 
     def create(self) -> str:
-        return str(self.api.create_vpc(**capitalise(pick(self.inputs, "cidrBlock")), **self.tagging)["Vpc"]["VpcId"])
+        given = capitalise(pick(self.inputs, "cidrBlock"))
+        given["AmazonProvidedIpv6CidrBlock"] = self.inputs.get("assignGeneratedIpv6CidrBlock", False)
+        return str(self.api.create_vpc(**given, **self.tagging)["Vpc"]["VpcId"])
 
     def finish_create(self) -> None:
         self.update()
@@ -29,6 +31,7 @@ class Vpc(Ec2Resource):
         return {
             **self.identity,
             **uncapitalise(vpc, "cidrBlock", "instanceTenancy"),
+            **uncapitalise(next(iter(vpc.get("Ipv6CidrBlockAssociationSet", [])), {}), "ipv6CidrBlock"),
             **dict.fromkeys(("mainRouteTableId", "defaultRouteTableId"), tables["RouteTables"][0]["RouteTableId"]),
             "defaultSecurityGroupId": groups["SecurityGroups"][0]["GroupId"],
         }
@@ -44,7 +47,7 @@ class Subnet(Ec2Resource):
     defaults = {"mapPublicIpOnLaunch": False}
 
     def create(self) -> str:
-        given = capitalise(pick(self.inputs, *self.replaced_on))
+        given = capitalise(pick(self.inputs, *self.replaced_on, "ipv6CidrBlock"))
         return str(self.api.create_subnet(**given, **self.tagging)["Subnet"]["SubnetId"])
 
     def finish_create(self) -> None:
@@ -53,6 +56,14 @@ class Subnet(Ec2Resource):
     def update(self) -> None:
         public = {"Value": self.inputs["mapPublicIpOnLaunch"]}
         self.api.modify_subnet_attribute(SubnetId=self.id, MapPublicIpOnLaunch=public)
+        if (assigns := self.inputs.get("assignIpv6AddressOnCreation")) is not None:
+            self.api.modify_subnet_attribute(SubnetId=self.id, AssignIpv6AddressOnCreation={"Value": assigns})
+
+    def irreversible(self) -> list[str]:
+        """A range that addresses are assigned from cannot be taken away."""
+        return (
+            ["ipv6CidrBlock"] if self.old.get("assignIpv6AddressOnCreation") and self.changed("ipv6CidrBlock") else []
+        )
 
     def observe(self) -> Properties:
         (subnet,) = self.api.describe_subnets(SubnetIds=[self.id])["Subnets"]

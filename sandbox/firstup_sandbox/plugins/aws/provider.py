@@ -13,8 +13,10 @@ from firstup_sandbox.plugins.aws import (
     lb,
     logs,
     network,
+    queues,
     route53,
     routing,
+    vpc_parts,
 )
 from firstup_sandbox.plugins.aws.functions import FUNCTIONS
 from firstup_sandbox.plugins.aws.handler import AwsHandler, aws_errors
@@ -30,7 +32,9 @@ _MODELLED: tuple[type[Resource], ...] = (
     *(compute.SecurityGroup, compute.LaunchTemplate, instances.Instance, instances.KeyPair),
     *(iam.Role, iam.RolePolicy, iam.RolePolicyAttachment, iam.Policy, iam.OpenIdConnectProvider),
     *(eks_cluster.Cluster, eks_node_group.NodeGroup, eks_addon.Addon, logs.LogGroup),
-    *(eks_fargate_profile.FargateProfile, kms.Key),
+    *(eks_fargate_profile.FargateProfile, kms.Key, iam.InstanceProfile),
+    *(vpc_parts.VpcEndpoint, vpc_parts.EgressOnlyInternetGateway, vpc_parts.SecurityGroupIngressRule, vpc_parts.Tag),
+    *(queues.Queue, queues.QueuePolicy, queues.EventRule, queues.EventTarget),
     *(lb.LoadBalancer, lb.TargetGroup, lb.TargetGroupAttachment, lb.Listener, route53.Zone, route53.Record),
     *(eks_access.AccessEntry, eks_access.AccessPolicyAssociation, eks_access.PodIdentityAssociation),
 )

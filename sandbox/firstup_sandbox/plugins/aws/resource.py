@@ -80,6 +80,10 @@ class Resource(ABC):
                 return None
             raise
 
+    def imported(self, live: Properties) -> Properties:
+        """The inputs that an import finds. Only the types that model one have any."""
+        return {}
+
     def irreversible(self) -> list[str]:
         """Inputs that only this particular change replaces."""
         return []
@@ -107,7 +111,7 @@ class Resource(ABC):
 
 def is_not_found(error: ClientError) -> bool:
     code = error.response["Error"]["Code"]
-    return "NotFound" in code or code == "NoSuchEntity"
+    return "NotFound" in code or code == "NoSuchEntity" or code.endswith("NonExistentQueue")
 
 
 def capitalise(value: Any) -> Any:

@@ -15,7 +15,8 @@ def _destination(route: Properties) -> Properties:
 
 
 def _target(route: Properties) -> Properties:
-    return dict(capitalise({key: route[key] for key in _TARGETS if route.get(key)}))
+    spelled = {"egressOnlyGatewayId": "egressOnlyInternetGatewayId"}
+    return dict(capitalise({spelled.get(key, key): route[key] for key in _TARGETS if route.get(key)}))
 
 
 class RouteTable(Ec2Resource):

@@ -1,0 +1,4 @@
+nameOverride: argocd
+crds: {install: true, keep: true}
+global: {}
+server: {service: {}}

@@ -1,0 +1,2 @@
+autoDiscovery: {}
+rbac: {serviceAccount: {}}

@@ -1,0 +1,4 @@
+installCRDs: true
+crds: {annotations: {}}
+global: {}
+webhook: {}
