@@ -20,6 +20,8 @@ config:
     # endpoint:
     #   allow: [YOUR.PUBLIC.IP.ADDRESS/32]
 
+    logs: true                  # The API, audit and authenticator logs go to CloudWatch for 90 days.
+
     creator_is_admin: true      # Whoever runs the first `pulumi up` becomes a cluster admin.
     # access_entries:
     #   developers:
@@ -41,7 +43,7 @@ config:
 
     # vpc-cni, kube-proxy, eks-pod-identity-agent and coredns are installed by default.
     addons:
-      aws-ebs-csi-driver: {}    # firstup also creates the driver's IAM role.
+      aws-ebs-csi-driver: {}    # firstup also creates its IAM role, and a default StorageClass.
       metrics-server: {}
 
     tags:

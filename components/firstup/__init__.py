@@ -11,11 +11,15 @@ if TYPE_CHECKING:
     from firstup.addons.args import ChartArgs as ChartArgs
     from firstup.addons.args import IdentityArgs as IdentityArgs
     from firstup.addons.args import ReadyArgs as ReadyArgs
+    from firstup.addons.args import RootApplicationArgs as RootApplicationArgs
     from firstup.addons.component import Addon as Addon
     from firstup.addons.dicts import AddonArgsDict as AddonArgsDict
     from firstup.addons.dicts import ChartArgsDict as ChartArgsDict
     from firstup.addons.dicts import IdentityArgsDict as IdentityArgsDict
     from firstup.addons.dicts import ReadyArgsDict as ReadyArgsDict
+    from firstup.addons.dicts import RootApplicationArgsDict as RootApplicationArgsDict
+    from firstup.addons.dicts import WorkloadIdentityArgsDict as WorkloadIdentityArgsDict
+    from firstup.addons.workload_identity_args import WorkloadIdentityArgs as WorkloadIdentityArgs
     from firstup.aws.dicts import AwsNetworkArgsDict as AwsNetworkArgsDict
     from firstup.aws.gates.load_balancer import LoadBalancerGate as LoadBalancerGate
     from firstup.aws.network import AwsNetwork as AwsNetwork
@@ -64,14 +68,17 @@ if TYPE_CHECKING:
     from firstup.eks.dicts import KubeconfigArgsDict as KubeconfigArgsDict
     from firstup.eks.dicts import LaunchTemplateArgsDict as LaunchTemplateArgsDict
     from firstup.eks.dicts import LogsArgsDict as LogsArgsDict
+    from firstup.eks.dicts import SecurityGroupRuleArgsDict as SecurityGroupRuleArgsDict
+    from firstup.eks.fargate_args import EksFargateProfileArgs as EksFargateProfileArgs
+    from firstup.eks.fargate_args import FargateSelectorArgs as FargateSelectorArgs
     from firstup.eks.fargate_profile import EksFargateProfile as EksFargateProfile
     from firstup.eks.kubeconfig import KubeconfigArgs as KubeconfigArgs
     from firstup.eks.node_pool import EksNodePool as EksNodePool
     from firstup.eks.pool_args import DiskArgs as DiskArgs
-    from firstup.eks.pool_args import EksFargateProfileArgs as EksFargateProfileArgs
     from firstup.eks.pool_args import EksNodePoolArgs as EksNodePoolArgs
-    from firstup.eks.pool_args import FargateSelectorArgs as FargateSelectorArgs
     from firstup.eks.pool_args import LaunchTemplateArgs as LaunchTemplateArgs
+    from firstup.eks.rule_args import SecurityGroupRuleArgs as SecurityGroupRuleArgs
+    from firstup.eks.workload_identity import WorkloadIdentity as WorkloadIdentity
     from firstup.errors import ConfigError as ConfigError
     from firstup.errors import EngineError as EngineError
     from firstup.errors import FirstupError as FirstupError

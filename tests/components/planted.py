@@ -185,6 +185,49 @@ def eks(n):
     }
 
 
+def _identities(n):
+    statement = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": S(f"arn:aws:s3:::zq{n}assets/*")}
+    account = {"namespace": word(n, "team"), "service_account": word(n, "account")}
+    return {
+        "web": {**account, "statements": [statement]},
+        "jobs": {**account, "role_arn": _role(n, "jobs"), "mode": "irsa"},
+    }
+
+
+def eks_platform(n):
+    root = {"repository": S(f"https://git.example.com/zq{n}repo"), "path": word(n, "path"), "revision": word(n, "tag")}
+    karpenter = {
+        "node_classes": {"default": {"userData": word(n, "script")}},
+        "node_pools": {"default": {"template": {"metadata": {"labels": {"team": word(n, "nodes")}}}}},
+    }
+    sources = {
+        "cidr": S(f"10.9{n}.0.0/16"),
+        "security_group_id": S(f"sg-zq{n}peer"),
+        "prefix_list_id": S(f"pl-zq{n}list"),
+    }
+    pool = {
+        "ami_id": S(f"ami-zq{n}image"),
+        "zones": [S(f"eu-west-1{'.ab'[n]}")],
+        "capacity_reservation": S(f"cr-zq{n}held"),
+        "max_pods": S(100 + n),
+        "kubelet": {"clusterDomain": word(n, "domain")},
+        "nodeadm": {"containerd": {"config": word(n, "mirror")}},
+    }
+    return {
+        "kind": "eks",
+        "version": "1.34",
+        "security_group_rules": {key: {"ports": 443, key: value} for key, value in sources.items()},
+        "node_pools": {"system": pool},
+        "addons": {"karpenter": karpenter, "argo-cd": {"root_application": root}},
+        "workload_identities": _identities(n),
+        "tags": {"contract": word(n, "tag")},
+    }
+
+
+def existing_eks(n):
+    return {"kind": "existing", "eks_cluster_name": "shop", "workload_identities": _identities(n)}
+
+
 def eks_on_what_exists(n):
     def subnets(what):
         return [S(f"subnet-zq{n}{what}{zone}") for zone in "ab"]
@@ -304,3 +347,4 @@ def existing(n):
 
 
 PLANTINGS = [eks, eks_on_what_exists, kapsule, kapsule_on_what_exists, kubeadm_on_hosts, kubeadm_on_ec2, existing]
+PLANTINGS += [eks_platform, existing_eks]

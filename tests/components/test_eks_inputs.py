@@ -246,9 +246,9 @@ def test_values_are_held_against_the_add_ons_schema(values, expected):
     [
         (pool(desired_size=2), "Did you mean `size`?"),
         (pool(capacityType="SPOT"), "Use `spot`"),
-        ({"authentication_mode": "API"}, "Use `access_entries`"),
+        ({"map_roles": []}, "Use `access_entries`"),
         ({"cluster_version": "1.34"}, "Did you mean `version`?"),
-        (pool(max_pods=110), "Remove it"),
+        ({"karpenter": {}}, "Use `addons`"),
         (pool(node_type="m6i.large"), "Remove it"),
         ({"network": {"subnet_cidrs": []}}, "Remove it"),
         ({"service_ipv6_cidr": "fd00::/108"}, "Remove it"),

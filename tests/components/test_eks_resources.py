@@ -95,20 +95,6 @@ def test_a_pools_settings_reach_its_group_and_template(eks):
     }
 
 
-@pytest.mark.parametrize(
-    ("instance_type", "is_arm"),
-    [
-        ("t4g.small", True),
-        ("g5g.xlarge", True),
-        ("im4gn.large", True),
-        ("g4dn.xlarge", False),
-        ("m7i-flex.large", False),
-    ],
-)
-def test_the_image_follows_the_instance_type(instance_type, is_arm):
-    assert ("ARM" in firstup.EksNodePoolArgs().ami_type_for([instance_type])) is is_arm
-
-
 def test_every_role_has_the_boundary_and_policies_of_its_partition(eks):
     boundary = "arn:aws-cn:iam::111122223333:policy/edge"
     pools = {"system": {"policies": ["AmazonSSMManagedInstanceCore", "AmazonEKS_CNI_Policy"]}}

@@ -27,7 +27,8 @@ def test_every_key_that_takes_a_secret_is_planted_or_refused(kind):
     descriptions = [planting(1) for planting in PLANTINGS]
     planted = [path for one in descriptions for path in secrets_of(one) if one["kind"] == kind or path[0] == "addons"]
     refused = [tuple(key.split(".")) for key in (*REPORTED_KEYS[kind], *REPORTED_BY_CLOUD_DNS)]
-    refused.append(("addons", "*", "identity", "policies", "*"))  # Where it is not reported, `identity` is refused.
+    # Where these are not reported, the keys themselves are refused.
+    refused += [("addons", "*", "identity", "policies", "*"), ("addons", "*", "node_policies", "*")]
     keys = keys_that_take_a_secret(kind)
     assert {("addons", "*", "values"), ("addons", "*", "manifests", "*")} <= keys
     missed = [".".join(key) for key in keys if not any(is_under(path, key) for path in [*planted, *refused])]

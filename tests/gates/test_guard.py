@@ -259,3 +259,24 @@ def test_kapsule_gets_the_autoscalers_defaults_and_time_to_upgrade_every_node(mo
         "skipNodesWithLocalStorage": True,
         "expendablePodsPriorityCutoff": -10,
     }
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ("CONFIG_MAP", "API_AND_CONFIG_MAP", None),
+        ("API_AND_CONFIG_MAP", "API", None),
+        ("API", None, None),
+        ("CONFIG_MAP", "API", "one such step at a time"),
+        (None, "API_AND_CONFIG_MAP", "EKS moves only"),
+        ("API_AND_CONFIG_MAP", "CONFIG_MAP", "EKS moves only"),
+        ("API_AND_CONFIG_MAP", None, "would not switch off aws-auth"),
+    ],
+)
+def test_the_authentication_mode_moves_one_step_towards_access_entries(before, after, said):
+    found = refusal("EksControlPlane", {"authentication_mode": before}, {"authentication_mode": after})
+    assert said in found if said else found is None
+
+
+def test_the_ip_family_is_fixed():
+    assert "ipv6" in refusal("EksControlPlane", {}, {"ip_family": "ipv6"})

@@ -35,5 +35,5 @@ def test_nothing_else_imports_by_string():
     by_string = re.compile(r"extras import .*\bload\b|import_module|resolve_name|__import__")
     roots = (REPOSITORY / folder for folder in ("components", "policies", "sandbox"))
     files = {file.name for root in roots for file in root.rglob("*.py") if by_string.search(file.read_text())}
-    # The loader itself, the three tables, and the gate that loads the user's own class.
+    # The loader itself, the three tables, the folder of charts, and the gate that loads the user's own class.
     assert files == {"extras.py", "__init__.py", "kinds.py", "clouds.py", "custom.py"}

@@ -82,9 +82,12 @@ class _Cloud(pulumi.runtime.Mocks):
                     "vpcId": "vpc-1",
                 },
                 "version": args.inputs.get("version", "1.34"),
+                "kubernetesNetworkConfig": {"serviceIpv4Cidr": "172.20.0.0/16"},
             }
         if args.typ == "aws:iam/openIdConnectProvider:OpenIdConnectProvider":
             outputs["arn"] = f"arn:aws:iam::{ACCOUNT}:oidc-provider/oidc.example.test/id/1"
+        if args.typ == "aws:ec2/vpc:Vpc":
+            outputs |= {"region": "eu-west-1", "ipv6CidrBlock": "2001:db8:0:100::/56"}
         prefix = "subnet" if args.typ.endswith(":Subnet") else "id"
         return f"{prefix}-{args.name.replace('-', '')}", {"latestVersion": 1, "nodeGroupName": name[:63], **outputs}
 
@@ -94,6 +97,8 @@ class _Cloud(pulumi.runtime.Mocks):
             "names": ["eu-west-1c", "eu-west-1a", "eu-west-1b"],
             "version": "v1.12.0-eksbuild.1",
             "vpcId": "vpc-1",
+            # By the end of a subnet's ID, which is a zone's letter or its number.
+            "availabilityZone": "eu-west-1" + args.args.get("id", "a")[-1].translate(str.maketrans("012", "abc")),
         }
 
 

@@ -12,17 +12,22 @@ import pulumi
 COPIED_TO_INPUTS = {
     f"aws:{module}/{kind[0].lower()}{kind[1:]}:{kind}"
     for module, kinds in {
-        "cloudwatch": "LogGroup",
-        "ec2": "Eip Instance InternetGateway KeyPair LaunchTemplate NatGateway RouteTable SecurityGroup Subnet Vpc",
+        "cloudwatch": "EventRule LogGroup",
+        "ec2": """EgressOnlyInternetGateway Eip Instance InternetGateway KeyPair LaunchTemplate NatGateway RouteTable
+            SecurityGroup Subnet Vpc VpcEndpoint""",
         "eks": "AccessEntry Addon Cluster FargateProfile NodeGroup",
-        "iam": "OpenIdConnectProvider Role",
+        "iam": "InstanceProfile OpenIdConnectProvider Role",
         "kms": "Key",
         "lb": "LoadBalancer TargetGroup",
+        "sqs": "Queue",
     }.items()
     for kind in kinds.split()
 }
 # These would refuse it as an input.
-COPIED_TO_OUTPUTS = {"aws:eks/podIdentityAssociation:PodIdentityAssociation"}
+COPIED_TO_OUTPUTS = {
+    "aws:eks/podIdentityAssociation:PodIdentityAssociation",
+    "aws:vpc/securityGroupIngressRule:SecurityGroupIngressRule",
+}
 
 
 def guarding_tags(opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:

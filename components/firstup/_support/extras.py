@@ -7,7 +7,7 @@ from typing import Any
 from firstup._support.installation import install_advice
 from firstup.errors import MissingExtraError
 
-_AWS = ("pulumi_aws", "boto3", "botocore", "jsonschema")
+_AWS = ("pulumi_aws", "boto3", "botocore", "jsonschema", "tomli_w")
 _PACKAGES = {
     "aws": _AWS,
     "kubeadm": ("paramiko", "cryptography", *_AWS),

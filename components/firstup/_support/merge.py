@@ -19,3 +19,9 @@ def dig(found: Any, path: str) -> Any:
     for step in path.split("."):
         found = found.get(step) if isinstance(found, Mapping) else None
     return found
+
+
+def nested(path: str, value: Any) -> dict[str, Any]:
+    """A mapping with `value` at a dotted path."""
+    first, _, rest = path.partition(".")
+    return {first: nested(rest, value) if rest else value}

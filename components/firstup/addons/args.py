@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from firstup.addons.manifests import Manifests
 from firstup.gates.condition import ConditionArgs
@@ -18,7 +18,13 @@ from firstup.spec.scheduling import LabelKey, LabelValue, TolerationArgs
 from firstup.spec.values import AnyCase, Duration, NamespaceName, ObjectName, Version, Word, matching
 
 if TYPE_CHECKING:
-    from firstup.addons.dicts import AddonArgsDict, ChartArgsDict, IdentityArgsDict, ReadyArgsDict
+    from firstup.addons.dicts import (
+        AddonArgsDict,
+        ChartArgsDict,
+        IdentityArgsDict,
+        ReadyArgsDict,
+        RootApplicationArgsDict,
+    )
 
 Form = Literal["managed", "helm", "manifests"]
 Owner = Literal["firstup", "bootstrap", "external"]
@@ -27,6 +33,10 @@ Role = Literal["cni", "kube-proxy", "dns", "balancers"]
 
 AddonName = Annotated[
     str, matching(r"[a-z0-9]([a-z0-9_-]{0,98}[a-z0-9])?", "an add-on's name: lower-case letters, digits, - and _")
+]
+Specs = dict[ObjectName, dict[str, Any] | bool | None]
+AwsNames = Annotated[
+    list[Annotated[str, matching(r"[\w/+=.@:*?-]+", "a name or an ARN, like shop/*")]], Field(min_length=1)
 ]
 _WORKLOAD_KEYS: dict[str, WorkloadKind] = {
     "deployment": "Deployment",
@@ -162,6 +172,35 @@ class IdentityArgs(Switch):
         return self
 
 
+class RootApplicationArgs(Args):
+    """The Argo CD Application named `root`, which deploys a folder of a Git repository. The short form is its URL.
+
+    Example:
+        ```python
+        firstup.RootApplicationArgs(repository="https://git.example.com/shop/deploy.git", path="clusters/shop")
+        ```
+    """
+
+    repository: Input[Word]
+    """The URL of the Git repository. Give Argo CD the credentials of a private one under `values`, not in the URL."""
+    path: Input[Annotated[str, matching(r"[^/].*", "a folder from the repository's top, like clusters/shop")]] = "."
+    """The folder in the repository that holds the manifests, which are usually more Applications."""
+    revision: Input[Version] = "HEAD"
+    """The branch, tag or commit to deploy."""
+    prune: bool = False
+    """Whether Argo CD deletes the objects that you remove from the folder."""
+    wait: bool = False
+    """Whether `pulumi up` waits until the application is synced."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[RootApplicationArgsDict]) -> None: ...
+
+    @classmethod
+    def expand(cls, shorthand: Any) -> Any:
+        return {"repository": shorthand} if isinstance(shorthand, str) else shorthand
+
+
 class AddonArgs(Args):
     """An add-on: what to install in a cluster, when to install it, and who owns it afterwards.
 
@@ -216,7 +255,7 @@ class AddonArgs(Args):
     then leaves out its default add-on for that function."""
     owns_balancers: bool | None = None
     """Whether the add-on may create a load balancer, in which case it waits for all pools. The default is true only for
-    an add-on that firstup does not know and that has no `provides`."""
+    Argo CD, and for an add-on that firstup does not know and that has no `provides`."""
     ready: list[ReadyArgs] | None = None
     """What must hold before the add-on counts as ready. By default firstup uses its own list for an add-on that it
     knows, and otherwise waits for the workloads of the chart or the manifests."""
@@ -231,10 +270,40 @@ class AddonArgs(Args):
     wait: bool | None = None
     """Whether `pulumi up` waits until the add-on is ready. The default is true, unless you have made its owner
     `external`."""
+    adopt: bool = False
+    """Whether to take over the EKS managed add-on of this name that the cluster already has."""
+    preset: bool | None = None
+    """For `argo-cd`, `cluster-autoscaler`, `external-secrets` and `karpenter`: whether the add-on gets firstup's
+    namespace, values, gates and AWS resources for that name. The default is true, unless you give `chart`."""
+
+    node_pools: Specs | None = None
+    """For `karpenter`: the `spec` of each NodePool by its name, laid over firstup's defaults. There is a pool named
+    `default` unless you set that name to `false`."""
+    node_classes: Specs | None = None
+    """For `karpenter`: the `spec` of each EC2NodeClass by its name. Each key replaces firstup's default for it. There
+    is a class named `default` unless you set that name to `false`."""
+    node_policies: Policies | None = None
+    """For `karpenter`: more policies for the IAM role of its nodes, in the form of a pool's `policies`."""
+    root_application: RootApplicationArgs | None = None
+    """For `argo-cd`: the application that deploys everything else. It is created after all add-ons."""
+    secrets: AwsNames | None = None
+    """For `external-secrets` on EKS: the names or ARNs of the Secrets Manager secrets that it may read, which may hold
+    `*`. firstup then creates the ClusterSecretStore `aws-secrets-manager`."""
+    parameters: AwsNames | None = None
+    """For `external-secrets` on EKS: the names or ARNs of the Systems Manager parameters that it may read, which may
+    hold `*`. firstup then creates the ClusterSecretStore `aws-parameter-store`."""
+    storage_class: bool | None = None
+    """For `aws-ebs-csi-driver`: whether a cluster with no default StorageClass gets one of encrypted gp3 volumes. The
+    default is true, unless the add-on is adopted or external."""
 
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[AddonArgsDict]) -> None: ...
+
+    @property
+    def wants_preset(self) -> bool:
+        is_users_own = self.chart or self.manifests or self.form not in (None, "helm")
+        return not is_users_own if self.preset is None else self.preset
 
     @classmethod
     def expand(cls, shorthand: Any) -> Any:

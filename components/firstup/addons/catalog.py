@@ -1,15 +1,45 @@
-"""What firstup knows about add-ons, so that a name is enough."""
+"""What firstup can know about an add-on, so that a name is enough. The entries for charts are in `known`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import pulumi
 
 from firstup.addons.args import Phase, Role
+
+if TYPE_CHECKING:
+    from firstup.addons.follow_up import FollowUp
+    from firstup.addons.node_source import NodeSource
+    from firstup.addons.resolved import ResolvedAddon
 
 Data = Mapping[str, Any]
 
 CRITICAL_ADDONS = {"key": "CriticalAddonsOnly", "operator": "Exists"}
 EVERY_TAINT = {"operator": "Exists"}
+
+
+@dataclass(frozen=True)
+class OnEks:
+    """The EKS cluster that an add-on goes to."""
+
+    name: pulumi.Output[str]
+    partition: pulumi.Output[str]
+    region: pulumi.Output[str]
+    account: pulumi.Output[str]
+    endpoint: pulumi.Output[str]
+    vpc_id: pulumi.Output[str]
+    version: pulumi.Input[str]
+    is_isolated: bool
+    """Its nodes have no route to the internet."""
+    node_source: "NodeSource | None"
+    warn: Callable[[str], None]
+    made: Data = field(default_factory=dict)
+    """What firstup has made in AWS for this add-on."""
+
+    @property
+    def is_on_fargate(self) -> bool:
+        return self.node_source is not None and self.node_source.selectors is not None
 
 
 @dataclass(frozen=True)
@@ -41,6 +71,29 @@ class CatalogEntry:
     """Its chart registers an APIService, which `ready` cannot name, since the values may leave it out."""
     serves_teardown: bool = False
     """It cleans up in the cloud, so it must still run while the teardown gate waits."""
+    owns_balancers: bool = False
+    account_values: str = "serviceAccount"
+    """The dotted key of `values` that describes its service account."""
+    takes_image: bool = True
+    """Its chart reads `image.repository` and `image.tag`."""
+    yields_to_own_chart: bool = False
+    """Users of this name bring their own role and settings if they give a chart, so then `preset` is off."""
+    own_keys: tuple[str, ...] = ()
+    """The keys of `AddonArgs` that only this add-on takes."""
+    follow_up: Callable[["FollowUp"], None] | None = None
+    """Makes the objects and gates that come once it is ready."""
+    follows_up_last: bool = False
+    """Those wait for the cluster's other add-ons too."""
+    starts_nodes: Callable[["ResolvedAddon"], Sequence["NodeSource"]] | None = None
+
+    needs_eks: bool = False
+    eks_values: Callable[["ResolvedAddon", OnEks], Data] | None = None
+    aws_policies: tuple[str, ...] = ()
+    aws_statements: Callable[["ResolvedAddon", OnEks], pulumi.Input[Sequence[Data]]] | None = None
+    wants_role: Callable[["ResolvedAddon"], bool] = lambda _: True
+    """Whether, as configured, it has a use for those."""
+    aws_services: tuple[str, ...] = ()
+    """The VPC endpoints that it needs where there is no NAT, beside those of every cluster."""
 
 
 @dataclass(frozen=True)
@@ -53,81 +106,21 @@ class AddonSupport:
     """None where the cloud has no managed add-ons."""
     run_by_cloud: Mapping[str, CatalogEntry] = field(default_factory=dict)
     """Waited for, and never touched."""
-    identities: Mapping[str, Data] | None = None
-    """By add-on, the defaults of `identity`. None where the cloud has no pod roles."""
+    is_eks: bool = False
     nodes_need_cni: bool = False
     managed_take_images: bool = False
     managed_versions: tuple[str, str] | None = None
     """The pattern of a managed add-on's version, and the end of the sentence "must be ..."."""
 
 
-def _sample(api_version: str, kind: str, spec: Data) -> Data:
+def webhook_sample(api_version: str, kind: str, spec: Data) -> Data:
     return {"webhook": {"apiVersion": api_version, "kind": kind, "metadata": {"namespace": "default"}, "spec": spec}}
 
 
-CHARTS: Mapping[str, CatalogEntry] = {
-    "aws-load-balancer-controller": CatalogEntry(
-        provides="balancers",
-        takes_full_name=True,
-        repository="https://aws.github.io/eks-charts",
-        version="3.5.0",
-        ready=(
-            {"deployment": "aws-load-balancer-controller"},
-            # Of its webhooks, this is the one that cannot be switched off.
-            _sample("elbv2.k8s.aws/v1beta1", "TargetGroupBinding", {"serviceRef": {"name": "none", "port": 80}}),
-        ),
-        serves_teardown=True,
-    ),
-    "cert-manager": CatalogEntry(
-        namespace="cert-manager",
-        repository="https://charts.jetstack.io",
-        version="v1.21.1",
-        # The start-up check is a hook, in which Helm would time out before the gates could say why.
-        values={"crds": {"enabled": True}, "startupapicheck": {"enabled": False}},
-        values_yield_to={"crds": "installCRDs"},
-        takes_full_name=True,
-        pod_settings=("", "webhook", "cainjector", "startupapicheck"),
-        ready=(
-            {"deployment": "cert-manager"},
-            _sample("cert-manager.io/v1", "Issuer", {"selfSigned": {}}),
-            {"deployment": "cert-manager-cainjector"},
-            {"deployment": "cert-manager-webhook"},
-        ),
-    ),
-    "cilium": CatalogEntry(
-        phase="before-nodes",
-        provides="cni",
-        repository="https://helm.cilium.io",
-        version="1.20.0",
-        tolerations=(EVERY_TAINT,),
-        operator_tolerations=tuple(
-            {"key": key, "operator": "Exists"}
-            for key in (
-                "node-role.kubernetes.io/control-plane",
-                "node-role.kubernetes.io/master",
-                "node.kubernetes.io/not-ready",
-                "node.cloudprovider.kubernetes.io/uninitialized",
-                "node.cilium.io/agent-not-ready",
-            )
-        ),
-        ready=({"daemon_set": "cilium"},),
-    ),
-    "external-dns": CatalogEntry(
-        namespace="external-dns",
-        repository="https://kubernetes-sigs.github.io/external-dns",
-        version="1.21.1",
-        takes_full_name=True,
-        ready=({"deployment": "external-dns"},),
-        serves_teardown=True,
-    ),
-    "metrics-server": CatalogEntry(
-        repository="https://kubernetes-sigs.github.io/metrics-server",
-        version="3.13.1",
-        takes_full_name=True,
-        ready=({"deployment": "metrics-server"},),
-        serves_api=True,
-    ),
-}
+def condition_of(item: Data) -> Data:
+    """The entry of `ready` that waits until that object is Ready."""
+    return {"condition": {"api_version": item["apiVersion"], "kind": item["kind"], "name": item["metadata"]["name"]}}
+
 
 # Known by their part in the order only: the user says where they come from.
 ROLES_ONLY: Mapping[str, CatalogEntry] = {

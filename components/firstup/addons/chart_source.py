@@ -34,10 +34,11 @@ def source_of(addon: ResolvedAddon) -> ChartSource:
         path = revealed(name)
         return ChartSource(name, digest=_digest(Path(path)) if isinstance(path, str) else None)
     chart, pin = name or addon.name, None if addon.args.version else addon.entry.version
+    repository = repository or addon.entry.repository
     if isinstance(address := revealed(repository), str) and address.startswith("oci://"):
         # A registry has no index in which Helm could look the name up.
         return ChartSource(_joined(repository, chart), pin=pin)
-    return ChartSource(chart, repository or addon.entry.repository, pin)
+    return ChartSource(chart, repository, pin)
 
 
 def _joined(registry: Any, chart: Any) -> pulumi.Input[str]:

@@ -12,6 +12,7 @@ from firstup.addons.args import AddonArgs, Owner, Phase, ReadyArgs
 from firstup.addons.catalog import AddonSupport
 from firstup.addons.context import AddonInstall, ClusterContext, Installed, WithManagedAddons, foreign_eks
 from firstup.addons.custody import Custody
+from firstup.addons.follow_up import FollowUp
 from firstup.addons.objects import Objects
 from firstup.addons.plan import PlannedAddon
 from firstup.addons.resolved import ResolvedAddon, resolve
@@ -74,6 +75,9 @@ class Addon(pulumi.ComponentResource):
     """When the add-on is installed: `before-nodes` or `after-nodes`."""
     namespace: str
     """The namespace that the add-on is installed in."""
+    outputs: dict[str, pulumi.Output[str]]
+    """What firstup made in AWS for Karpenter: `node_role_arn`, `node_role_name`, `instance_profile` and `queue_name`.
+    The dict is empty for other add-ons."""
 
     def __init__(
         self,
@@ -107,6 +111,8 @@ class Addon(pulumi.ComponentResource):
         self._register([*wait_for, *getattr(cluster, "ready", ())])
         if self.phase == "after-nodes":
             self.add_gates()
+        if not (isinstance(args, PlannedAddon) and resolved.entry.follows_up_last):
+            self.follow_up()
         self.register_outputs({"owner": self.owner, "phase": self.phase, "namespace": self.namespace})
 
     @property
@@ -145,9 +151,20 @@ class Addon(pulumi.ComponentResource):
             self.installed += last.resources
         gate("conditions", lambda check: check.condition or check.field, [*self.ready, *nodes])
 
+    def follow_up(self, wait_for: Sequence[pulumi.Resource] = ()) -> None:
+        """Internal: make the objects that a well-known add-on brings, such as Karpenter's node pools."""
+
+        def add_addon(name: str, args: AddonArgs, before: Sequence[pulumi.Resource]) -> list[pulumi.Resource]:
+            return Addon(name, args, child_of(self), cluster=self._context, wait_for=before).ready
+
+        if make := self._install.addon.entry.follow_up:
+            make(then := FollowUp(self._install, self._context, self._made, [*self.ready, *wait_for], add_addon))
+            self._resources += then.resources
+
     def _register(self, wait_for: list[pulumi.Resource]) -> None:
         install, context, addon = self._install, self._context, self._install.addon
-        identity = context.grant_identity(install) if addon.identity else Installed()
+        identity = context.prepare_cloud(install)
+        self._made, self.outputs = identity.made, dict(identity.outputs)
         custody = Custody(install, context, context.stated_keys(install, identity))
         wait_for = [*wait_for, *identity.resources, *self._version_gates(wait_for), custody.gate]
         self._objects = Objects(install, context, custody)

@@ -13,7 +13,7 @@ import pulumi_kubernetes as k8s
 from firstup._pulumi.edges import child_of
 from firstup._support.clouds import cloud_part
 from firstup.addons.catalog import AddonSupport, Data
-from firstup.addons.placement import NodeSource
+from firstup.addons.node_source import NodeSource
 from firstup.addons.resolved import ResolvedAddon
 from firstup.gates.access import ClusterAccess
 from firstup.gates.api import ApiGate
@@ -21,6 +21,7 @@ from firstup.kube.objects import Ref
 
 if TYPE_CHECKING:
     from firstup.addons.custody import Custody
+    from firstup.addons.workload_identity_args import WorkloadIdentityArgs
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Installed:
     """Values whose change makes the add-on's gates run again."""
     values: Data = field(default_factory=dict)
     """What the add-on's own values must say about these resources."""
+    made: Data = field(default_factory=dict)
+    """What its follow-up may need to know of the cloud."""
+    outputs: Data = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -106,9 +110,12 @@ class ClusterContext:
     def watch_managed(self, install: AddonInstall, custody: "Custody") -> None:
         """Keeps a managed add-on that is being handed over from deletion, until the cloud has let go of it."""
 
-    def grant_identity(self, install: AddonInstall) -> Installed:
-        """The cloud role of the add-on's pods, where the cloud has such roles."""
+    def prepare_cloud(self, install: AddonInstall) -> Installed:
+        """The role of the add-on's pods, and whatever else it needs of the cloud."""
         return Installed()
+
+    def add_workload_identity(self, name: str, args: "WorkloadIdentityArgs", opts: pulumi.ResourceOptions) -> Any:
+        raise NotImplementedError
 
 
 class WithManagedAddons(ClusterContext, ABC):

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 from pulumi import Input
 
-from firstup.addons.args import ChartArgs, IdentityArgs, ReadyArgs
+from firstup.addons.args import ChartArgs, IdentityArgs, ReadyArgs, RootApplicationArgs
 from firstup.gates.condition import ConditionArgs
 from firstup.gates.dicts import ConditionArgsDict, FieldArgsDict
 from firstup.gates.field import FieldArgs
@@ -69,6 +69,21 @@ class ReadyArgsDict(TypedDict, total=False):
     """Whether a workload that wants no pods counts as ready."""
 
 
+class RootApplicationArgsDict(TypedDict, total=False):
+    """`RootApplicationArgs` as a dict."""
+
+    repository: Required[Input[str]]
+    """The URL of the Git repository. Give Argo CD the credentials of a private one under `values`, not in the URL."""
+    path: Input[str] | None
+    """The folder in the repository that holds the manifests, which are usually more Applications."""
+    revision: Input[str] | None
+    """The branch, tag or commit to deploy."""
+    prune: bool | None
+    """Whether Argo CD deletes the objects that you remove from the folder."""
+    wait: bool | None
+    """Whether `pulumi up` waits until the application is synced."""
+
+
 class AddonArgsDict(TypedDict, total=False):
     """`AddonArgs` as a dict."""
 
@@ -114,7 +129,7 @@ class AddonArgsDict(TypedDict, total=False):
     then leaves out its default add-on for that function."""
     owns_balancers: bool | None
     """Whether the add-on may create a load balancer, in which case it waits for all pools. The default is true only for
-    an add-on that firstup does not know and that has no `provides`."""
+    Argo CD, and for an add-on that firstup does not know and that has no `provides`."""
     ready: Sequence[ReadyArgs | ReadyArgsDict] | None
     """What must hold before the add-on counts as ready. By default firstup uses its own list for an add-on that it
     knows, and otherwise waits for the workloads of the chart or the manifests."""
@@ -128,3 +143,63 @@ class AddonArgsDict(TypedDict, total=False):
     wait: bool | None
     """Whether `pulumi up` waits until the add-on is ready. The default is true, unless you have made its owner
     `external`."""
+    adopt: bool | None
+    """Whether to take over the EKS managed add-on of this name that the cluster already has."""
+    preset: bool | None
+    """For `argo-cd`, `cluster-autoscaler`, `external-secrets` and `karpenter`: whether the add-on gets firstup's
+    namespace, values, gates and AWS resources for that name. The default is true, unless you give `chart`."""
+    node_pools: Mapping[str, Mapping[str, Any] | bool] | None
+    """For `karpenter`: the `spec` of each NodePool by its name, laid over firstup's defaults. There is a pool named
+    `default` unless you set that name to `false`."""
+    node_classes: Mapping[str, Mapping[str, Any] | bool] | None
+    """For `karpenter`: the `spec` of each EC2NodeClass by its name. Each key replaces firstup's default for it. There
+    is a class named `default` unless you set that name to `false`."""
+    node_policies: Mapping[str, Input[str]] | Sequence[str] | None
+    """For `karpenter`: more policies for the IAM role of its nodes, in the form of a pool's `policies`."""
+    root_application: RootApplicationArgs | RootApplicationArgsDict | str | None
+    """For `argo-cd`: the application that deploys everything else. It is created after all add-ons."""
+    secrets: Sequence[str] | None
+    """For `external-secrets` on EKS: the names or ARNs of the Secrets Manager secrets that it may read, which may hold
+    `*`. firstup then creates the ClusterSecretStore `aws-secrets-manager`."""
+    parameters: Sequence[str] | None
+    """For `external-secrets` on EKS: the names or ARNs of the Systems Manager parameters that it may read, which may
+    hold `*`. firstup then creates the ClusterSecretStore `aws-parameter-store`."""
+    storage_class: bool | None
+    """For `aws-ebs-csi-driver`: whether a cluster with no default StorageClass gets one of encrypted gp3 volumes. The
+    default is true, unless the add-on is adopted or external."""
+
+
+class _WorkloadIdentityKeys(TypedDict, total=False):
+    policies: Mapping[str, Input[str]] | Sequence[str] | None
+    """The role's policies. Each policy is an ARN or the name of an AWS-managed policy. Give a list, or a map with keys
+    of your choice if an ARN is an Output."""
+    statements: Input[Sequence[Mapping[str, Any]]] | None
+    """IAM policy statements for the role."""
+    role_arn: Input[str] | None
+    """The ARN of an existing role, in place of `policies` and `statements`. It must trust the service account."""
+    mode: Literal["pod-identity", "irsa"] | None
+    """How the pods get the role. The default is EKS Pod Identity, or IRSA if a Fargate profile of this program selects
+    the namespace."""
+    create_service_account: bool | None
+    """Whether firstup creates the service account if it does not exist. Set it to false if a chart or another resource
+    creates the account afterwards."""
+    timeout: str | float | timedelta | None
+    """How long the gate waits for EKS to inject the credentials. The default is the cluster's `gate_timeout`."""
+
+
+class WorkloadIdentityArgsDict(_WorkloadIdentityKeys, total=False):
+    """`WorkloadIdentityArgs` as a dict."""
+
+    namespace: Required[Input[str]]
+    """The namespace of the service account. firstup creates it if it does not exist."""
+    service_account: Required[Input[str]]
+    """The name of the service account that the pods run as."""
+
+
+class WorkloadIdentityFields(_WorkloadIdentityKeys, total=False):
+    """`WorkloadIdentityArgs` as keywords, none of which is required."""
+
+    namespace: Input[str]
+    """The namespace of the service account. firstup creates it if it does not exist."""
+    service_account: Input[str]
+    """The name of the service account that the pods run as."""

@@ -10,7 +10,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from firstup._pulumi.edges import Later, Resources, before_the_end, child_of
-from firstup.addons.catalog import CHARTS
+from firstup._support.merge import merged
 from firstup.addons.chart_source import ChartSource, source_of
 from firstup.addons.context import AddonInstall, ClusterContext, Installed
 from firstup.addons.custody import Custody
@@ -34,7 +34,7 @@ def install_chart(
         "repository_opts": _repository_opts(addon, source),
         "description": source.digest and f"Chart content {source.digest}",
         "namespace": addon.namespace,
-        "values": addon.values({**context.chart_values(install), **identity.values}),
+        "values": addon.values(merged([context.chart_values(install), identity.values])),
     }
     plan = asyncio.ensure_future(plan_release(install, custody, provider, inputs, wait_for))
     if addon.owner == "firstup":
@@ -61,7 +61,7 @@ def _release(
 ) -> k8s.helm.v3.Release:
     addon, pin = install.addon, source.pin
     # Gates explain a stall better than Helm does. Its wait is kept where it is harmless, since an uninstall shares it.
-    is_gated = addon.name in CHARTS and addon.args.ready is None
+    is_gated = addon.is_known_chart and addon.args.ready is None
     would_stall = addon.phase == "before-nodes" or (plan.has_hook_after_pods and addon.owner == "firstup")
     skip_await = would_stall or is_gated or not addon.is_awaited
     # Neither a new pin nor a new release moves a running chart, since that can skip versions.

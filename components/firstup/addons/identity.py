@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from firstup.addons import cilium
 from firstup.addons.args import IdentityArgs
 from firstup.addons.catalog import AddonSupport
 from firstup.spec import Invalid
@@ -13,34 +12,34 @@ if TYPE_CHECKING:
 
 
 def identity_for(addon: "ResolvedAddon", addon_support: AddonSupport) -> IdentityArgs | None:
-    name, given = addon.name, addon.args.identity
+    given = addon.args.identity
     if given and not given.enabled:
         return None
-    if addon_support.identities is None and given:
+    if given and not addon_support.is_eks:
         raise Invalid("only EKS gives pods a cloud role. Remove it, and pass credentials in `values`.", "identity")
-    defaults = None if cilium.is_chained(addon) and not given else (addon_support.identities or {}).get(name)
+    defaults = addon_support.is_eks and addon.has_usual_rights
     if not (given or defaults):
         return None
     stated = {key: getattr(given, key) for key in given.model_fields_set} if given else {}
     identity = IdentityArgs.model_validate(stated)
     if not (defaults or identity.role_arn or identity.policies or identity.statements):
         raise Invalid("grants nothing. Give `policies`, `statements` or `role_arn`.", "identity")
-    account = _service_account(addon, identity, (defaults or {}).get("service_account"))
-    return identity.model_copy(update={"service_account": account})
+    return identity.model_copy(update={"service_account": _service_account(addon, identity)})
 
 
-def _service_account(addon: "ResolvedAddon", identity: IdentityArgs, usual: str | None) -> str:
+def _service_account(addon: "ResolvedAddon", identity: IdentityArgs) -> str:
     """The one that the pods run as. With another they would have no role, and nothing would fail."""
-    given, usual = identity.service_account, usual or addon.entry.service_account
-    in_values = addon.stated("serviceAccount", "name") if addon.form == "helm" else None
+    given, usual = identity.service_account, addon.entry.service_account
+    key = f"{addon.entry.account_values}.name"
+    in_values = addon.stated(*key.split(".")) if addon.form == "helm" else None
     if in_values is not None and isinstance(named := revealed(in_values), str) and named:
         if given and named != given and addon.entry.takes_full_name:
-            message = "differs from `values.serviceAccount.name`, which the pods run as. Keep one."
+            message = f"differs from `values.{key}`, which the pods run as. Keep one."
             raise Invalid(message, "identity", "service_account")
         if isinstance(in_values, str):
             return given or named
         if not given and named != (usual or addon.full_name):
-            message = "is required, since `values.serviceAccount.name` may be a secret. Repeat the name here."
+            message = f"is required, since `values.{key}` may be a secret. Repeat the name here."
             raise Invalid(message, "identity", "service_account")
     is_only_annotated = identity.mode == "irsa" and identity.role_arn is not None
     if addon.form == "managed" and not (given or addon.is_known or is_only_annotated):

@@ -1,36 +1,22 @@
 """Which pool can run an add-on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
 import pulumi
 
 from firstup.addons import manifests
+from firstup.addons.node_source import NodeSource
 from firstup.addons.resolved import ResolvedAddon
-from firstup.kube.taints import STARTUP_TAINT, Taint, Toleration, blocking, show
+from firstup.kube.taints import STARTUP_TAINT, Toleration, blocking, show
 from firstup.kube.versions import version_numbers
 from firstup.spec import Invalid
 from firstup.spec.concealed import revealed
 
 # The platform sets labels under these, so a pool's description cannot say whether it has them.
 _PLATFORM_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/", "k8s.scaleway.com/", "karpenter.sh/")
-
-
-@dataclass(frozen=True)
-class NodeSource:
-    """A pool, or something else that runs pods, as far as it is known before anything exists."""
-
-    name: str
-    taints: Sequence[Taint] = ()
-    labels: Mapping[str, Any] | None = field(default_factory=dict)
-    """None if they are an Output."""
-    is_empty: bool = False
-    is_spot: bool = False
-    runs_daemon_sets: bool = True
-    selectors: Sequence[tuple[str, Mapping[str, str]]] | None = None
-    """If given, it takes just the pods that match one: a namespace pattern and labels."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +33,13 @@ def choose(addon: ResolvedAddon, node_sources: Sequence[NodeSource]) -> NodeSour
     if not pods:
         return None
     obstacles = {one.name: next(filter(None, (_obstacle(one, pod) for pod in pods)), None) for one in node_sources}
+    if addon.entry.starts_nodes:
+        obstacles |= {one.name: "starts its nodes on demand" for one in node_sources if one.is_on_demand}
     if fit := [one for one in node_sources if not obstacles[one.name]]:
         # A Fargate profile claims the pods that it matches, whatever else could run them.
-        return min(fit, key=lambda one: (one.selectors is None, bool(one.taints), one.is_spot, one.name))
+        return min(
+            fit, key=lambda one: (one.selectors is None, bool(one.addon), bool(one.taints), one.is_spot, one.name)
+        )
     usable = [one for one in node_sources if not one.is_empty]
     if usable and isinstance(addon.args.values, pulumi.Output):
         return None

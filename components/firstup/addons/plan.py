@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from firstup.addons import placement
-from firstup.addons.args import AddonArgs, Owner
+from firstup.addons.args import AddonArgs, Owner, Role
 from firstup.addons.catalog import AddonSupport
-from firstup.addons.placement import NodeSource
+from firstup.addons.node_source import NodeSource
 from firstup.addons.resolved import ResolvedAddon, resolve
 from firstup.spec import Invalid, nearest
 
@@ -37,7 +37,9 @@ def plan(
     """Steps in an order that puts each after those it needs. Raises `Invalid`, with a path from the cluster."""
     addons = _resolve_all(given, addon_support, default_owner, set(handed_over))
     needs = _stated_needs(addons)
-    _add_implied_needs(addons, needs)
+    _add_dns_needs(addons, needs)
+    placed = _place_all(addons, needs, node_sources)
+    _add_webhook_needs(addons, needs)
 
     cleanup_controllers = [
         name for name, one in addons.items() if one.entry.serves_teardown or one.provides in ("dns", "balancers")
@@ -49,8 +51,8 @@ def plan(
         addon = addons[name]
         if addon.phase == "after-nodes" and name not in early and (addon.may_own_balancers or needs[name] & late):
             late.add(name)
-        node_source, former = _node_source(addon, node_sources), _former_name(addon, addons)
-        order.append(PlannedAddon(addon, frozenset(needs[name]), node_source, name in early, name in late, former))
+        former = _former_name(addon, addons)
+        order.append(PlannedAddon(addon, frozenset(needs[name]), placed[name], name in early, name in late, former))
     return order
 
 
@@ -128,27 +130,51 @@ def _why_not_needable(addon: ResolvedAddon, other: str, addons: Mapping[str, Res
     return None
 
 
-def _add_implied_needs(addons: Mapping[str, ResolvedAddon], needs: Needs) -> None:
+def _imply(needs: Needs, name: str, other: str | None) -> None:
     """What the user has stated wins: an implied edge that would close a cycle is left out."""
-    after_nodes = {name: addon for name, addon in sorted(addons.items()) if addon.phase == "after-nodes"}
-    by_role = {addon.provides: name for name, addon in after_nodes.items()}
+    if other and name not in _closure([other], needs):
+        needs[name].add(other)
 
-    def add(name: str, other: str | None) -> None:
-        if other and name not in _closure([other], needs):
-            needs[name].add(other)
 
-    for name, addon in after_nodes.items():
+def _after_nodes(addons: Mapping[str, ResolvedAddon]) -> dict[str, ResolvedAddon]:
+    return {name: addon for name, addon in sorted(addons.items()) if addon.phase == "after-nodes"}
+
+
+def _provider_of(role: Role, addons: Mapping[str, ResolvedAddon]) -> str | None:
+    return next((name for name, addon in _after_nodes(addons).items() if addon.provides == role), None)
+
+
+def _add_dns_needs(addons: Mapping[str, ResolvedAddon], needs: Needs) -> None:
+    dns = _provider_of("dns", addons)
+    for name, addon in _after_nodes(addons).items():
         # Until it has run, every node has a taint that CoreDNS does not tolerate.
-        if addon.is_cloud_controller and addon.owner != "external" and (dns := by_role.get("dns")):
-            add(dns, name)
-    for name, addon in after_nodes.items():
+        if addon.is_cloud_controller and addon.owner != "external" and dns:
+            _imply(needs, dns, name)
+    for name, addon in _after_nodes(addons).items():
         # Whatever calls a cloud's API looks its name up first.
         if addon.entry.serves_teardown or not addon.is_known:
-            add(name, by_role.get("dns"))
-    for name, addon in after_nodes.items():
+            _imply(needs, name, dns)
+
+
+def _add_webhook_needs(addons: Mapping[str, ResolvedAddon], needs: Needs) -> None:
+    controller = _provider_of("balancers", addons)
+    for name, addon in _after_nodes(addons).items():
         # The controller's webhook refuses every new Service until its pods are up.
         if addon.entry.makes_services and not addon.is_run_by_cloud:
-            add(name, by_role.get("balancers"))
+            _imply(needs, name, controller)
+
+
+def _place_all(
+    addons: Mapping[str, ResolvedAddon], needs: Needs, node_sources: Sequence[NodeSource]
+) -> dict[str, NodeSource | None]:
+    """An add-on that only a NodePool's nodes can run needs the add-on that declares that pool."""
+    declared = [source for addon in addons.values() for source in addon.node_sources]
+    placed = {}
+    for name, addon in sorted(addons.items()):
+        usable = [one for one in declared if name not in _closure([str(one.addon)], needs)]
+        placed[name] = source = _node_source(addon, [*node_sources, *(usable if addon.phase == "after-nodes" else ())])
+        _imply(needs, name, source.addon if source else None)
+    return placed
 
 
 def _closure(names: Iterable[str], needs: Needs) -> set[str]:

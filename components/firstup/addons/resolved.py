@@ -1,19 +1,22 @@
 """One add-on's arguments laid over what the catalog knows: all that is needed to order and install it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import pulumi
 
-from firstup._support.merge import merged
-from firstup.addons import cilium, manifests, scope
+from firstup._support.merge import dig, merged, nested
+from firstup.addons import manifests, scope
 from firstup.addons.args import AddonArgs, Form, IdentityArgs, Owner, Phase, ReadyArgs, Role
-from firstup.addons.catalog import CHARTS, ROLES_ONLY, AddonSupport, CatalogEntry, Data
+from firstup.addons.catalog import ROLES_ONLY, AddonSupport, CatalogEntry, Data
 from firstup.addons.identity import identity_for
+from firstup.addons.known import CHARTS, cilium
+from firstup.addons.node_source import NodeSource
 from firstup.addons.values import with_values_files
 from firstup.kube.images import Image
+from firstup.kube.karpenter import is_auto_modes
 from firstup.kube.objects import HELM_RELEASE, Object, Ref
 from firstup.spec import Invalid, nearest
 from firstup.spec.concealed import Concealed, revealed
@@ -51,6 +54,26 @@ class ResolvedAddon:
     is_run_by_cloud: bool
 
     @property
+    def is_known_chart(self) -> bool:
+        return self.entry.repository is not None
+
+    @property
+    def has_usual_rights(self) -> bool:
+        """Whether the catalog has AWS rights for it, as it is configured."""
+        return bool(self.entry.aws_policies or self.entry.aws_statements) and self.entry.wants_role(self)
+
+    @property
+    def node_sources(self) -> Sequence[NodeSource]:
+        """Karpenter's pools, or those for Auto Mode among its manifests."""
+        if self.entry.starts_nodes:
+            return self.entry.starts_nodes(self)
+        return [
+            NodeSource.of_node_pool(item["metadata"]["name"], item["spec"], self.name)
+            for item in revealed(self.objects)
+            if item["kind"] == "NodePool" and is_auto_modes(dig(item, "spec.template.spec") or {})
+        ]
+
+    @property
     def phase(self) -> Phase:
         is_network = self.provides in ("cni", "kube-proxy")
         return self.args.phase or ("before-nodes" if is_network and not self.is_known else self.entry.phase)
@@ -71,7 +94,7 @@ class ResolvedAddon:
     def may_own_balancers(self) -> bool:
         if self.args.owns_balancers is not None:
             return self.args.owns_balancers
-        return not (self.is_known or self.provides)
+        return self.entry.owns_balancers or not (self.is_known or self.provides)
 
     @property
     def is_awaited(self) -> bool:
@@ -113,7 +136,7 @@ class ResolvedAddon:
         """What a well-known chart calls its workloads and its service account."""
         if self.form != "helm" or not self.entry.takes_full_name:
             return self.name
-        whole, part = (self.stated(key) for key in ("fullnameOverride", "nameOverride"))
+        whole, part = (self.stated(key) or self.entry.values.get(key) for key in ("fullnameOverride", "nameOverride"))
         chart, release = part if part and isinstance(part, str) else self.name, self.release_name
         name = release if chart in release else f"{release}-{chart}"
         return (whole if whole and isinstance(whole, str) else name)[:63].removesuffix("-")
@@ -152,7 +175,7 @@ class ResolvedAddon:
         layers = [from_cluster or {}]
         if self.form == "helm" and self.entry.takes_full_name and self.identity:
             account = self.identity.service_account
-            layers += [{"serviceAccount": {"name": account}}] if account != self.full_name else []
+            layers += [nested(self.entry.account_values, {"name": account})] if account != self.full_name else []
         layers += [{key: pod} if key else pod for key in self.entry.pod_settings if pod]
         if added and self.entry.operator_tolerations:
             layers.append({"operator": {"tolerations": [*self.entry.operator_tolerations, *added]}})
@@ -181,12 +204,14 @@ def resolve(name: str, args: AddonArgs, addon_support: AddonSupport, default_own
     ):
         raise Invalid("is run by the cloud, and firstup only waits for it. Keep no key but `wait` or `timeout`.")
     owner: Owner = "external" if is_run_by_cloud else args.owner or default_owner
-    form = _form(name, args, addon_support, owner)
+    charts = _charts_for(name, args, addon_support, owner)
+    form = _form(name, args, addon_support, owner, charts)
     managed = addon_support.managed or {}
-    tables = [managed, CHARTS] if form == "managed" else [CHARTS, managed]
+    tables = [managed, charts] if form == "managed" else [charts, managed]
     entry = next((table[name] for table in (addon_support.run_by_cloud, *tables, ROLES_ONLY) if name in table), None)
-    if entry and form == "managed":
-        entry = replace(entry, values={})  # They are for the chart, and the cloud's schema has other keys.
+    if entry and form == "managed" and entry.repository:
+        # They are for the chart, and the cloud's schema has other keys.
+        entry = replace(entry, values={}, eks_values=None)
     namespace = args.namespace or (entry.namespace if entry else {"helm": name, "manifests": "default"}.get(form))
     addon = ResolvedAddon(
         name=name,
@@ -202,10 +227,31 @@ def resolve(name: str, args: AddonArgs, addon_support: AddonSupport, default_own
     )
     addon = replace(addon, identity=identity_for(addon, addon_support))
     _refuse_contradictions(addon, addon_support)
+    _refuse_others_keys(addon, addon_support)
     return addon
 
 
-def _form(name: str, args: AddonArgs, addon_support: AddonSupport, owner: Owner) -> Form:
+def _charts_for(name: str, args: AddonArgs, addon_support: AddonSupport, owner: Owner) -> Mapping[str, CatalogEntry]:
+    """The well-known charts, less this add-on's own if its preset is off."""
+    charts = {key: one for key, one in CHARTS.items() if addon_support.is_eks or not one.needs_eks}
+    entry = charts.get(name)
+    if not (entry and entry.yields_to_own_chart):
+        if args.preset or (args.preset is not None and entry):
+            names = ", ".join(key for key, one in charts.items() if one.yields_to_own_chart)
+            raise Invalid(f"applies, on this kind of cluster, only to: {names}. Remove it.", "preset")
+        return charts
+    if args.preset and (args.manifests or args.form not in (None, "helm")):
+        raise Invalid("is for the add-on's chart. Remove it, or use the form `helm`.", "preset")
+    if args.preset is None and owner == "external" and entry.needs_eks and args.wants_preset:
+        # A new role would take the place of the other owner's, and without ours a hand-over would strand its pods.
+        fix = "Write `true` to have or keep firstup's AWS roles for it, or `false` if its owner brings its own."
+        raise Invalid(f"is required when another tool installs {name}. {fix}", "preset")
+    return charts if args.wants_preset else {key: one for key, one in charts.items() if key != name}
+
+
+def _form(
+    name: str, args: AddonArgs, addon_support: AddonSupport, owner: Owner, charts: Mapping[str, CatalogEntry]
+) -> Form:
     stated = args.form or ("manifests" if args.manifests else "helm" if args.chart else None)
     if stated == "managed" and addon_support.managed is None:
         raise Invalid("this kind of cluster has no managed add-ons. Give a `chart` or `manifests`.", "form")
@@ -215,10 +261,12 @@ def _form(name: str, args: AddonArgs, addon_support: AddonSupport, owner: Owner)
         return "managed"
     if name in CHARTS or name in addon_support.run_by_cloud:
         return "helm"
-    if meant := nearest(name, [*CHARTS, *(addon_support.managed or {}), *addon_support.run_by_cloud], _SURELY_A_TYPO):
+    # Another tool's `argocd` is no misspelling of our `argo-cd`.
+    ours = [key for key, one in charts.items() if owner != "external" or not one.yields_to_own_chart]
+    if meant := nearest(name, [*ours, *(addon_support.managed or {}), *addon_support.run_by_cloud], _SURELY_A_TYPO):
         raise Invalid(f"unknown add-on. Did you mean `{meant}`? If not, state its `form`.")
     if addon_support.managed is None and owner != "external":
-        raise Invalid(f"unknown add-on. Give a `chart` or `manifests`, or use one of: {', '.join(CHARTS)}.")
+        raise Invalid(f"unknown add-on. Give a `chart` or `manifests`, or use one of: {', '.join(charts)}.")
     return "helm" if addon_support.managed is None else "managed"
 
 
@@ -235,7 +283,7 @@ def _refuse_contradictions(addon: ResolvedAddon, addon_support: AddonSupport) ->
     if is_installed and form == "manifests" and not args.manifests:
         raise Invalid("is required in the form `manifests`. Add it.", "manifests")
     if is_installed and form == "helm":
-        if not args.chart and addon.name not in CHARTS:
+        if not args.chart and not addon.is_known_chart:
             raise Invalid("is required, since firstup does not know this chart. Give its name and repository.", "chart")
         if "_" in addon.release_name or len(addon.release_name) > _LONGEST_RELEASE_NAME:
             message = f"names a Helm release, so use no _ and at most {_LONGEST_RELEASE_NAME} characters."
@@ -252,3 +300,20 @@ def _refuse_contradictions(addon: ResolvedAddon, addon_support: AddonSupport) ->
         )
     if not is_installed and args.wait and not addon.checks:
         raise Invalid("firstup does not know what to wait for. Say so, like `[{deployment: name}]`.", "ready")
+
+
+def _refuse_others_keys(addon: ResolvedAddon, addon_support: AddonSupport) -> None:
+    args, entry = addon.args, addon.entry
+    for name, other in {**(addon_support.managed or {}), **CHARTS}.items():
+        for key in other.own_keys:
+            if getattr(args, key) is not None and key not in entry.own_keys:
+                whose = f"`{name}` with `preset: true`" if name == addon.name else f"the add-on `{name}`"
+                raise Invalid(f"applies only to {whose}{' on EKS' if other.needs_eks else ''}. Remove it.", key)
+    for key in ("secrets", "parameters", "storage_class", "adopt"):
+        if getattr(args, key) and not addon_support.is_eks:
+            raise Invalid("applies only on EKS. Remove it.", key)
+    if args.adopt and addon.form != "managed":
+        raise Invalid("applies only to an EKS managed add-on. Remove it.", "adopt")
+    if args.image and not entry.takes_image:
+        raise Invalid("does not reach this chart's pods. Name its images under `values`.", "image")
+    _ = addon.node_sources  # Refuses pools that cannot be read.

@@ -25,8 +25,15 @@ class AwsNetworkArgsDict(TypedDict, total=False):
     control_plane_cidrs: Sequence[Input[str]] | None
     """The ranges of extra subnets, one for each zone, that hold only the control plane and have no route to the
     internet. A /28 each is enough. By default the control plane uses the private subnets."""
-    nat: Literal["per-zone", "single"] | None
-    """Whether a new VPC has one NAT gateway in each zone, or a single one for all zones."""
+    nat: Literal["per-zone", "single", "none"] | None
+    """Whether a new VPC has one NAT gateway in each zone, a single one for all zones, or none. With `none`, the private
+    subnets cannot reach the internet, and the VPC gets the endpoints that EKS nodes need."""
+    endpoints: Sequence[str] | None
+    """More AWS services that get a VPC endpoint in a new VPC, like `s3` or `logs`. You can also give a service's full
+    name."""
+    ipv6: bool | None
+    """Whether a new VPC and its subnets also have IPv6 addresses. An EKS cluster with `ip_family: ipv6` turns this on.
+    firstup refuses a change."""
     vpc_id: Input[str] | None
     """The ID of an existing VPC. By default firstup looks it up from `subnet_ids`."""
     subnet_ids: Input[Sequence[Input[str]]] | None

@@ -1,5 +1,6 @@
 """A VPC with private subnets behind NAT, or a view of an existing one."""
 
+import ipaddress
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -11,6 +12,7 @@ from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.identity import identity_of
 from firstup.aws.network_args import AwsNetworkArgs, subnet_cidr
 from firstup.aws.network_keys import LOSS, fixed_keys
+from firstup.aws.vpc_endpoints import FOR_NODES, make_endpoints
 from firstup.aws.zones import zone_names
 from firstup.errors import ConfigError
 from firstup.gates.guard import DataLossGuard
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from firstup.aws.dicts import AwsNetworkArgsDict
 
 _ANYWHERE = "0.0.0.0/0"
+_FIRST_IPV6_BLOCK = {"private": 0, "public": 16, "control-plane": 32}
 # The load balancer controller finds its subnets by these.
 _ROLE_TAGS = {"public": {"kubernetes.io/role/elb": "1"}, "private": {"kubernetes.io/role/internal-elb": "1"}}
 
@@ -35,6 +38,7 @@ class AwsNetwork(pulumi.ComponentResource):
         args: The settings, as `AwsNetworkArgs` or as a dict with the same keys.
         opts: Pulumi's resource options.
         tags: AWS tags for the network's resources.
+        private_subnet_tags: More tags for the private subnets of a new VPC.
         in_cluster: Set only by a cluster that creates its own network. Keys that cannot change later then stay free to
             change until that cluster exists.
         **fields: Keys of `AwsNetworkArgs`, which override the same keys in `args`.
@@ -57,7 +61,7 @@ class AwsNetwork(pulumi.ComponentResource):
     public_subnet_ids: pulumi.Output[list[str]]
     """The IDs of the public subnets."""
     egress: list[pulumi.Resource]
-    """Every resource on the route from the private subnets to the internet."""
+    """Every resource on the routes from the private subnets to the internet and to AWS."""
     public_routes: list[pulumi.Resource]
     """The resources in `egress` that the public subnets need."""
     nat_addresses: list[pulumi.Output[str]]
@@ -74,12 +78,14 @@ class AwsNetwork(pulumi.ComponentResource):
         opts: pulumi.ResourceOptions | None = None,
         *,
         tags: pulumi.Input[Mapping[str, pulumi.Input[str]]] | None = None,
+        private_subnet_tags: Mapping[str, pulumi.Input[str]] | None = None,
         in_cluster: bool = False,
         **fields: "Unpack[AwsNetworkArgsDict]",
     ) -> None:
         self.args = parse(AwsNetworkArgs, args, fields, where=name)
         super().__init__("firstup:aws:Network", name, None, guarding_tags(opts))
         self._prefix, self._user_tags = name, pulumi.Output.from_input(tags or {})
+        self._private_tags = private_subnet_tags or {}
         self.egress, self.public_routes, self.nat_addresses = [], [], []
         zones = [] if self.args.is_existing else self.args.zones or self._first_zones()
         path = "network." if in_cluster else ""
@@ -120,12 +126,13 @@ class AwsNetwork(pulumi.ComponentResource):
 
     def _create(self, zones: Sequence[pulumi.Input[str]]) -> None:
         name = self._prefix
-        vpc = aws.ec2.Vpc(
+        self._vpc = vpc = aws.ec2.Vpc(
             name,
             cidr_block=self.args.cidr,
             # Nodes resolve the private API endpoint only with both.
             enable_dns_support=True,
             enable_dns_hostnames=True,
+            assign_generated_ipv6_cidr_block=self.args.ipv6 or None,
             tags=self._tags(name),
             opts=self.guard.holding(child_of(self)),
         )
@@ -135,19 +142,34 @@ class AwsNetwork(pulumi.ComponentResource):
         private = [self._subnet("private", index, zone) for index, zone in enumerate(zones)]
 
         gateway = aws.ec2.InternetGateway(name, vpc_id=vpc.id, tags=self._tags(name), opts=child_of(self))
-        self.public_routes = self._route(f"{name}-public", public, gateway_id=gateway.id)
+        way_out = {"gateway_id": gateway.id}
+        _, self.public_routes = self._route(f"{name}-public", public, way_out, way_out if self.args.ipv6 else None)
         self.egress += self.public_routes
-        hosts = public if self.args.nat == "per-zone" else public[:1]
-        nats = [self._nat(f"{name}-nat-{index}", subnet, gateway) for index, subnet in enumerate(hosts)]
-        for index, subnet in enumerate(private):
-            nat = nats[index % len(nats)]
-            self.egress += self._route(f"{name}-private-{index}", [subnet], nat_gateway_id=nat.id)
-
         self.subnet_ids = self.control_plane_subnet_ids = _list([subnet.id for subnet in private])
+        hosts = {"per-zone": public, "single": public[:1], "none": []}[self.args.nat]
+        self._connect(private, [self._nat(f"{name}-nat-{index}", one, gateway) for index, one in enumerate(hosts)])
+
         self.public_subnet_ids = _list([subnet.id for subnet in public])
         if self.args.control_plane_cidrs:
             apart = [self._subnet("control-plane", index, zone) for index, zone in enumerate(zones)]
             self.control_plane_subnet_ids = _list([subnet.id for subnet in apart])
+
+    def _connect(self, private: Sequence[aws.ec2.Subnet], nats: Sequence[aws.ec2.NatGateway]) -> None:
+        name, tables, by_ipv6 = self._prefix, [], None
+        if self.args.ipv6 and nats:
+            gateway = aws.ec2.EgressOnlyInternetGateway(
+                name, vpc_id=self.vpc_id, tags=self._tags(name), opts=child_of(self)
+            )
+            by_ipv6 = {"egress_only_gateway_id": gateway.id}
+        for index, subnet in enumerate(private):
+            by_ipv4 = {"nat_gateway_id": nats[index % len(nats)].id} if nats else None
+            table, steps = self._route(f"{name}-private-{index}", [subnet], by_ipv4, by_ipv6)
+            tables.append(table)
+            self.egress += steps
+        services = [*(() if nats else FOR_NODES), *self.args.endpoints]
+        self.egress += make_endpoints(
+            name, self, services, vpc=self._vpc, subnet_ids=self.subnet_ids, route_tables=tables, tags=self._tags
+        )
 
     def _first_zones(self) -> list[pulumi.Output[str]]:
         def enough(names: Sequence[str]) -> list[str]:
@@ -169,11 +191,18 @@ class AwsNetwork(pulumi.ComponentResource):
             vpc_id=self.vpc_id,
             cidr_block=listed[index] if listed else default,
             availability_zone=zone,
-            tags=self._tags(name, _ROLE_TAGS.get(tier)),
+            **(self._ipv6_settings(_FIRST_IPV6_BLOCK[tier] + index) if self.args.ipv6 else {}),
+            tags=self._tags(name, {**_ROLE_TAGS.get(tier, {}), **(self._private_tags if tier == "private" else {})}),
             opts=self.guard.holding(opts),
         )
         self.guard.held.append(subnet)
         return subnet
+
+    def _ipv6_settings(self, number: int) -> dict[str, Any]:
+        def block(whole: str) -> str:
+            return str(list(ipaddress.IPv6Network(whole).subnets(new_prefix=64))[number])
+
+        return {"ipv6_cidr_block": self._vpc.ipv6_cidr_block.apply(block), "assign_ipv6_address_on_creation": True}
 
     def _nat(self, name: str, subnet: aws.ec2.Subnet, gateway: aws.ec2.InternetGateway) -> aws.ec2.NatGateway:
         # A NAT gateway fails in a VPC with no internet gateway, which in turn cannot go while an address is mapped.
@@ -183,20 +212,29 @@ class AwsNetwork(pulumi.ComponentResource):
             name, subnet_id=subnet.id, allocation_id=address.id, tags=self._tags(name), opts=child_of(self, gateway)
         )
 
-    def _route(self, name: str, subnets: Sequence[aws.ec2.Subnet], **target: Any) -> list[pulumi.Resource]:
+    def _route(
+        self, name: str, subnets: Sequence[aws.ec2.Subnet], by_ipv4: Any, by_ipv6: Any
+    ) -> tuple[aws.ec2.RouteTable, list[pulumi.Resource]]:
+        """Each way out is the target of a route, or None."""
         table = aws.ec2.RouteTable(name, vpc_id=self.vpc_id, tags=self._tags(name), opts=child_of(self))
-        route = aws.ec2.Route(
-            name, route_table_id=table.id, destination_cidr_block=_ANYWHERE, **target, opts=child_of(self)
-        )
+        wanted = {
+            name: by_ipv4 and {"destination_cidr_block": _ANYWHERE, **by_ipv4},
+            f"{name}-ipv6": by_ipv6 and {"destination_ipv6_cidr_block": "::/0", **by_ipv6},
+        }
+        routes = [
+            aws.ec2.Route(key, route_table_id=table.id, **route, opts=child_of(self))
+            for key, route in wanted.items()
+            if route
+        ]
         links = [
             aws.ec2.RouteTableAssociation(
                 subnet.pulumi_resource_name, subnet_id=subnet.id, route_table_id=table.id, opts=child_of(self)
             )
             for subnet in subnets
         ]
-        return [route, *links]
+        return table, [*routes, *links]
 
-    def _tags(self, name: str, more: Mapping[str, str] | None = None) -> pulumi.Output[dict[str, Any]]:
+    def _tags(self, name: str, more: Mapping[str, Any] | None = None) -> pulumi.Output[dict[str, Any]]:
         return self._user_tags.apply(lambda tags: {"Name": name, **(more or {}), **tags})
 
 

@@ -38,6 +38,7 @@ SubnetCidr = Annotated[Cidr, AfterValidator(_subnet_sized)]
 
 
 Zone = Annotated[str, LowerCase, matching(r"[a-z]{2,4}(-[a-z]+)+-\d[a-z]", "an availability zone, like eu-west-1a")]
+EndpointService = Annotated[str, LowerCase, matching(r"[a-z0-9][a-z0-9.-]*", "an AWS service, like s3 or ecr.api")]
 
 
 class AwsNetworkArgs(Args):
@@ -65,8 +66,15 @@ class AwsNetworkArgs(Args):
     control_plane_cidrs: list[Input[SubnetCidr]] | None = None
     """The ranges of extra subnets, one for each zone, that hold only the control plane and have no route to the
     internet. A /28 each is enough. By default the control plane uses the private subnets."""
-    nat: Annotated[Literal["per-zone", "single"], AnyCase] = "per-zone"
-    """Whether a new VPC has one NAT gateway in each zone, or a single one for all zones."""
+    nat: Annotated[Literal["per-zone", "single", "none"], AnyCase] = "per-zone"
+    """Whether a new VPC has one NAT gateway in each zone, a single one for all zones, or none. With `none`, the private
+    subnets cannot reach the internet, and the VPC gets the endpoints that EKS nodes need."""
+    endpoints: Annotated[list[EndpointService], Distinct] = Field(default_factory=list)
+    """More AWS services that get a VPC endpoint in a new VPC, like `s3` or `logs`. You can also give a service's full
+    name."""
+    ipv6: bool = False
+    """Whether a new VPC and its subnets also have IPv6 addresses. An EKS cluster with `ip_family: ipv6` turns this on.
+    firstup refuses a change."""
 
     vpc_id: Input[Annotated[str, matching(r"vpc-\w+", "a VPC's ID, like vpc-0a1b2c3d")]] | None = None
     """The ID of an existing VPC. By default firstup looks it up from `subnet_ids`."""

@@ -34,4 +34,5 @@ def fixed_keys(args: AwsNetworkArgs, zones: Sequence[pulumi.Input[str]]) -> dict
         "private_cidrs": ranges("private"),
         "public_cidrs": ranges("public"),
         "control_plane_cidrs": Fixed(args.control_plane_cidrs, allows=["add", "remove"]),
+        "ipv6": Fixed(args.ipv6),
     }

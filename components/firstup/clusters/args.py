@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from firstup.addons.args import AddonArgs, AddonName, Owner
 from firstup.addons.catalog import AddonSupport
-from firstup.addons.placement import NodeSource
+from firstup.addons.node_source import NodeSource
 from firstup.addons.plan import PlannedAddon, plan
 from firstup.spec import Args, Input, Invalid, known, nearest
 from firstup.spec.scheduling import Labels, TaintArgs
@@ -78,7 +78,8 @@ class PoolArgs(Args):
 
     def as_node_source(self, name: str) -> NodeSource:
         taints = [taint.as_kubernetes() for taint in self.taints]
-        return NodeSource(name, taints, known(self.labels), is_empty=known(self.desired) == 0)
+        is_empty = known(self.desired) == 0
+        return NodeSource(name, taints, known(self.labels), is_empty=is_empty, size=known(self.awaited))
 
     @model_validator(mode="after")
     def _sizes_in_order(self) -> Self:

@@ -10,6 +10,7 @@ from firstup._pulumi.edges import Resources, after, child_of
 from firstup.addons.component import Addon
 from firstup.addons.context import ClusterContext
 from firstup.addons.plan import PlannedAddon
+from firstup.addons.workload_identity_args import WorkloadIdentityArgs
 from firstup.clusters.args import ClusterArgs, TeardownArgs
 from firstup.clusters.protection import add_protection_gate
 from firstup.clusters.teardown.edges import add_teardown_gates
@@ -39,6 +40,8 @@ class Cluster(pulumi.ComponentResource):
     """The cluster's node pools, by name."""
     addons: dict[str, Addon]
     """The cluster's add-ons, by name."""
+    workload_identities: dict[str, Any]
+    """The `WorkloadIdentity` components that an EKS cluster's description lists, by name."""
     access: ClusterAccess
     """The address and credentials with which gates reach this cluster."""
     ready: list[pulumi.Resource]
@@ -51,13 +54,22 @@ class Cluster(pulumi.ComponentResource):
     def _start_addons(self, context: ClusterContext, args: ClusterArgs) -> list[pulumi.Resource]:
         """Install the before-nodes add-ons, and give what every pool must wait for."""
         self.context, self.addons, self._order = context, {}, args.plan()
+        self.workload_identities = {}
         self._is_protected = args.deletion_protection
         self._has_nodes = any(one.runs_daemon_sets and not one.is_empty for one in args.node_sources())
         for planned in self._order:
             if planned.addon.phase == "before-nodes":
                 self._add(planned, [])
         # An external one is not installed, and a pool must not wait for it.
-        return [made for addon in self.addons.values() if addon.owner != "external" for made in addon.installed]
+        self._before_nodes = [made for one in self.addons.values() if one.owner != "external" for made in one.installed]
+        return self._before_nodes
+
+    def _add_workload_identities(self, described: Mapping[str, WorkloadIdentityArgs]) -> None:
+        opts = child_of(self, *self._before_nodes)
+        self.workload_identities = {
+            key: self.context.add_workload_identity(f"{self.pulumi_resource_name}-{key}", one, opts)
+            for key, one in described.items()
+        }
 
     def _finish(
         self,
@@ -80,7 +92,8 @@ class Cluster(pulumi.ComponentResource):
         after_nodes = [planned for planned in self._order if planned.addon.phase == "after-nodes"]
         for planned in after_nodes:
             if not planned.follows_teardown_gate:
-                self._add(planned, pools[planned.node_source.name] if planned.node_source else all_pools)
+                # A source that an add-on declares is among this one's needs.
+                self._add(planned, pools.get(planned.node_source.name, ()) if planned.node_source else all_pools)
         # On destroy these still run while the gate waits, and so do the nodes under them.
         cleanup_controllers = [
             made
@@ -94,8 +107,15 @@ class Cluster(pulumi.ComponentResource):
             if planned.follows_teardown_gate:
                 self._add(planned, teardown_gates)
 
-        # All pools, or a destroy would remove one beside the workloads on it.
-        self.ready = [*all_pools, *teardown_gates, *(made for addon in self.addons.values() for made in addon.ready)]
+        def everything() -> list[pulumi.Resource]:
+            """All pools, or a destroy would remove one beside the workloads on it."""
+            parts = [*self.addons.values(), *self.workload_identities.values()]
+            return [*all_pools, *teardown_gates, *(made for part in parts for made in part.ready)]
+
+        for planned in after_nodes:
+            if planned.addon.entry.follows_up_last:
+                self.addons[planned.addon.name].follow_up(everything())
+        self.ready = everything()
         self.access = context.access.after(self.ready)
         self.kubeconfig = pulumi.Output.secret(after(kubeconfig, self.ready))
         self.endpoint = after(endpoint, self.ready)
@@ -104,6 +124,11 @@ class Cluster(pulumi.ComponentResource):
         )
         add_protection_gate(self, self._is_protected)
         self.outputs = {"kubeconfig": self.kubeconfig, "endpoint": self.endpoint, **outputs}
+        self.outputs |= {
+            f"{key}_{part}": value for key, one in self.addons.items() for part, value in one.outputs.items()
+        }
+        if self.workload_identities:
+            self.outputs["workload_role_arns"] = {key: one.role.arn for key, one in self.workload_identities.items()}
         self.register_outputs(self.outputs)
 
     def _add(self, planned: PlannedAddon, wait_for: Resources) -> None:
@@ -111,6 +136,10 @@ class Cluster(pulumi.ComponentResource):
         # Before the nodes nothing can be ready, not even a release whose hook needs one.
         is_early = planned.addon.phase == "before-nodes"
         needed = [made for other in others for made in (other.installed if is_early else other.ready)]
+        if planned.addon.entry.starts_nodes:
+            needed += self._before_nodes  # Its nodes need them, and a Fargate profile does not wait for them.
+        if not (is_early or planned.addon.is_known):
+            needed += [made for identity in self.workload_identities.values() for made in identity.ready]
         former = (
             [pulumi.Alias(name=f"{self.pulumi_resource_name}-{planned.former_name}")] if planned.former_name else []
         )
@@ -139,6 +168,12 @@ class Cluster(pulumi.ComponentResource):
             access=context.access.data,
             asks_cluster=context.is_reachable and has_balancers,
             deletes_outside_objects=args.delete_outside_objects,
+            own_node_pools=[
+                source.name.partition("/")[2]
+                for planned in self._order
+                if planned.addon.entry.starts_nodes and planned.addon.owner == "firstup"
+                for source in planned.addon.node_sources
+            ],
             timeout=args.timeout or context.gate_timeout,
             wait_for=wait_for,
         )

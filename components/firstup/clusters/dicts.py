@@ -7,7 +7,8 @@ from typing import Any, Literal, TypedDict
 from pulumi import Input
 
 from firstup.addons.args import AddonArgs
-from firstup.addons.dicts import AddonArgsDict
+from firstup.addons.dicts import AddonArgsDict, WorkloadIdentityArgsDict
+from firstup.addons.workload_identity_args import WorkloadIdentityArgs
 from firstup.gates.api import PermissionArgs
 from firstup.gates.dicts import PermissionArgsDict
 from firstup.spec.dicts import TaintArgsDict
@@ -76,6 +77,9 @@ class ExistingClusterArgsDict(ClusterArgsDict, total=False):
     provider. The default is the API server's address."""
     min_nodes: Input[int] | None
     """How many nodes must be Ready before the cluster counts as ready."""
+    workload_identities: Mapping[str, WorkloadIdentityArgs | WorkloadIdentityArgsDict] | None
+    """AWS roles for your own service accounts on EKS, each under a name of your choice. `provider`, your own add-ons
+    and Argo CD's root application wait for them."""
     permissions: Sequence[PermissionArgs | PermissionArgsDict | str] | None
     """The permissions that the deployer must have before the API server counts as ready. The default is `list nodes`,
     `create namespaces` and `create deployments.apps`."""

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Self, Unpack
 
 import pulumi
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from firstup._pulumi.edges import child_of
 from firstup.addons.catalog import AddonSupport
 from firstup.addons.context import ClusterContext, foreign_eks
-from firstup.addons.placement import NodeSource
+from firstup.addons.node_source import NodeSource
+from firstup.addons.workload_identity_args import WorkloadIdentityArgs
 from firstup.clusters.args import ClusterArgs
 from firstup.clusters.base import Cluster
 from firstup.errors import ConfigError
@@ -47,6 +48,9 @@ class ExistingClusterArgs(ClusterArgs):
     provider. The default is the API server's address."""
     min_nodes: Input[Count] = 1
     """How many nodes must be Ready before the cluster counts as ready."""
+    workload_identities: dict[Name, WorkloadIdentityArgs] = Field(default_factory=dict)
+    """AWS roles for your own service accounts on EKS, each under a name of your choice. `provider`, your own
+    add-ons and Argo CD's root application wait for them."""
     permissions: Sequence[PermissionArgs] | None = None
     """The permissions that the deployer must have before the API server counts as ready. The default is `list nodes`,
     `create namespaces` and `create deployments.apps`."""
@@ -65,6 +69,8 @@ class ExistingClusterArgs(ClusterArgs):
     def _one_way_in(self) -> Self:
         if (self.kubeconfig is None) == (self.eks_cluster_name is None):
             raise Invalid("needs exactly one of `kubeconfig` and `eks_cluster_name`.")
+        if self.workload_identities and self.eks_cluster_name is None:
+            raise Invalid("needs `eks_cluster_name` in place of `kubeconfig`.", "workload_identities")
         return self
 
 
@@ -117,6 +123,7 @@ class ExistingCluster(Cluster):
             gate_timeout=args.gate_timeout,
         )
         before_nodes = self._start_addons(context, args)
+        self._add_workload_identities(args.workload_identities)
         nodes = NodesGate(
             f"{name}-nodes",
             cluster=context.access,

@@ -12,18 +12,18 @@ from firstup.spec.spelling import normalized_key
 
 # Pulumi never encrypts an ID, nor what a provider reports under another key or on another resource.
 _EKS_POLICIES = ("policies.*", "node_pools.*.policies.*", "fargate_profiles.*.policies.*")
-_POD_POLICIES = "addons.*.identity.policies.*"
+_POD_POLICIES = ("addons.*.identity.policies.*", "addons.*.node_policies.*", "workload_identities.*.policies.*")
 REPORTED_KEYS = {
     "eks": (
         *("cluster_name", "version", "node_pools.*.version", "network.vpc_id", "network.zones.*"),
-        *("access_entries.*.principal_arn", *_EKS_POLICIES, _POD_POLICIES),
+        *("access_entries.*.principal_arn", *_EKS_POLICIES, *_POD_POLICIES),
     ),
     "kapsule": ("cluster_name", "version", "region", "node_pools.*.zone", "network.gateway.zone"),
     "kubeadm": (
         *("ec2.network.vpc_id", "ec2.network.zones.*", "ec2.network.subnet_ids.*"),
         *("ec2.network.control_plane_subnet_ids.*", "ec2.network.public_subnet_ids.*"),
     ),
-    "existing": ("eks_cluster_name", _POD_POLICIES),
+    "existing": ("eks_cluster_name", *_POD_POLICIES),
 }
 REPORTED_BY_CLOUD_DNS = ("endpoint.name", "endpoint.dns.zone", "endpoint.dns.zone_id")
 _IS_REPORTED = "cannot be a secret: the cloud reports it in IDs and outputs that Pulumi stores as plain text."

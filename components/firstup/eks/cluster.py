@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pulumi
 
 from firstup._pulumi.edges import child_of
+from firstup.addons.component import Addon
 from firstup.aws.network import AwsNetwork
 from firstup.clusters.base import Cluster
 from firstup.clusters.network import with_network
 from firstup.eks import kubeconfig
-from firstup.eks.args import AUTO_MODE, EksClusterArgs
+from firstup.eks.args import AUTO_MODE, OTHER_NODES, EksClusterArgs
 from firstup.eks.control_plane import EksControlPlane
 from firstup.eks.control_plane_args import EksControlPlaneArgs
 from firstup.eks.fargate_profile import EksFargateProfile
 from firstup.eks.node_pool import EksNodePool
+from firstup.eks.own_network import make_network
 from firstup.spec import parse
 
 if TYPE_CHECKING:
@@ -91,7 +93,7 @@ class EksCluster(Cluster):
             kubeconfig.require_command(args.kubeconfig, name)
         super().__init__("firstup:eks:Cluster", name, None, opts)
 
-        self.network = network or AwsNetwork(name, args.network, child_of(self), tags=args.tags, in_cluster=True)
+        self.network = network or make_network(name, self, args, [planned.addon for planned in args.plan()])
         own_fields = {
             key: getattr(args, key) for key in args.model_fields_set & EksControlPlaneArgs.model_fields.keys()
         }
@@ -111,13 +113,34 @@ class EksCluster(Cluster):
         }
         pools = {key: pool.ready for key, pool in self.node_pools.items()}
         pools |= {key: profile.ready for key, profile in self.fargate_profiles.items()}
+        self._add_workload_identities(args.workload_identities)
         self._finish(
-            {**pools, AUTO_MODE: plane.ready},
+            {**pools, AUTO_MODE: [*plane.ready, *self._auto_node_class(args)], OTHER_NODES: plane.ready},
             kubeconfig=plane.kubeconfig,
             endpoint=plane.cluster.endpoint,
             teardown=args.teardown,
             outputs=self._describe(args),
         )
+
+    def _auto_node_class(self, args: EksClusterArgs) -> list[pulumi.Resource]:
+        """EKS makes one only for its built-in pools, and a stack's config cannot name the role or the subnets."""
+        plane = self.control_plane
+        if not (plane.auto_node_role and args.has_own_auto_pools and args.endpoint.reachable):
+            return []
+        spec = {
+            "role": plane.auto_node_role.name,
+            "subnetSelectorTerms": self.network.subnet_ids.apply(lambda ids: [{"id": one} for one in ids]),
+            "securityGroupSelectorTerms": [{"id": plane.cluster.vpc_config.cluster_security_group_id}],
+        }
+        item = {
+            "apiVersion": "eks.amazonaws.com/v1",
+            "kind": "NodeClass",
+            "metadata": {"name": "firstup"},
+            "spec": spec,
+        }
+        name = f"{self.pulumi_resource_name}-auto-node-class"
+        # In that phase it goes with the cluster, as Auto Mode's nodes do.
+        return Addon(name, opts=child_of(self), cluster=plane, manifests=[item], phase="before-nodes").ready
 
     def _describe(self, args: EksClusterArgs) -> dict[str, Any]:
         cluster, network = self.control_plane.cluster, self.network

@@ -2,20 +2,22 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
 from firstup._pulumi.edges import before_the_end, child_of
-from firstup.addons import cilium
-from firstup.addons.catalog import Data
+from firstup._support.merge import merged
+from firstup.addons.catalog import Data, OnEks
 from firstup.addons.context import AddonInstall, Installed, WithManagedAddons
 from firstup.addons.custody import Custody
+from firstup.addons.workload_identity_args import WorkloadIdentityArgs
 from firstup.aws.identity import identity_of
+from firstup.aws.roles import partition_of
 from firstup.aws.tags import for_iam
-from firstup.eks import catalog, kubeconfig, managed_addon, pod_roles
+from firstup.eks import catalog, karpenter, kubeconfig, managed_addon, pod_roles
 from firstup.eks.kubeconfig import KubeconfigArgs
 from firstup.errors import ConfigError
 from firstup.gates.access import ClusterAccess
@@ -34,7 +36,13 @@ class EksContext(WithManagedAddons):
     before_pools: Sequence[pulumi.Resource] = ()
     tags: Tags | None = None
     permissions_boundary: pulumi.Input[str] | None = None
-    owns_cluster: bool = False
+    makes_oidc_provider: bool = False
+    adopted_name: str | None = None
+    """The cluster's name as plain text, which an import needs, if firstup has taken the cluster over."""
+    is_ipv6: bool = False
+    is_isolated: bool = False
+    fargate_selectors: list[tuple[str, Mapping[str, str]]] = field(default_factory=list)
+    """The namespace patterns and labels of the profiles that this program has made so far."""
 
     has_cloud_addons = True
 
@@ -81,7 +89,7 @@ class EksContext(WithManagedAddons):
     def oidc_provider_arn(self) -> pulumi.Output[str]:
         """Made on first use for firstup's own cluster. Another's must have one already, since IAM allows only one."""
         issuer = self.cluster.identities[0].oidcs[0].issuer
-        if self.owns_cluster:
+        if self.makes_oidc_provider:
             audiences = ["sts.amazonaws.com"]
             opts = child_of(self.parent)
             return aws.iam.OpenIdConnectProvider(
@@ -93,36 +101,58 @@ class EksContext(WithManagedAddons):
             )
         )
 
-    @property
-    def region(self) -> pulumi.Output[str]:
-        return _facts(self.cluster)["region"]
+    @functools.cached_property
+    def _partition(self) -> pulumi.Output[str]:
+        """Unlike the cluster's ARN, a first preview knows it."""
+        return partition_of(self.parent)
+
+    def as_seen_by(self, install: AddonInstall, made: Data | None = None) -> OnEks:
+        facts = _facts(self.cluster)
+        return OnEks(
+            name=self.cluster.name,
+            partition=self._partition,
+            region=facts["region"],
+            account=facts["account"],
+            endpoint=self.cluster.endpoint,
+            vpc_id=self.cluster.vpc_config.vpc_id,
+            version=self.version,
+            is_isolated=self.is_isolated,
+            node_source=install.node_source,
+            warn=lambda message: pulumi.log.warn(message, install.parent),
+            made=made or {},
+        )
+
+    def require_adopted_name(self, part: str) -> str:
+        if self.adopted_name is None:
+            raise ConfigError.at(f"{part}.adopt", "needs a cluster that has `adopt: true`. Remove it.")
+        return self.adopted_name
 
     def tags_with(self, own: Tags | None) -> pulumi.Output[dict[str, str]]:
         return pulumi.Output.all(self.tags or {}, own or {}).apply(lambda both: {**both[0], **both[1]})
 
     def chart_values(self, install: AddonInstall) -> Data:
-        is_on_fargate = install.node_source is not None and install.node_source.selectors is not None
-        if install.addon.form == "managed":
-            return {"computeType": "Fargate"} if is_on_fargate and install.addon.name == "coredns" else {}
-        name = self.cluster.name
-        match install.addon.name:
-            case "aws-load-balancer-controller":
-                # It would otherwise ask the instance metadata service, which pods cannot reach.
-                return {"clusterName": name, "region": self.region, "vpcId": self.cluster.vpc_config.vpc_id}
-            case "external-dns":
-                env = [{"name": "AWS_DEFAULT_REGION", "value": self.region}]
-                return {"provider": {"name": "aws"}, "txtOwnerId": name, "env": env}
-            case "cilium":
-                return {**cilium.vpc_values(install.addon), **cilium.api_values(install.addon, self.cluster.endpoint)}
-            # Both charts listen on 10250, which on Fargate is the kubelet's.
-            case "cert-manager" if is_on_fargate:
-                return {"webhook": {"securePort": 10260}}
-            case "metrics-server" if is_on_fargate:
-                return {"containerPort": 10251}
-        return {}
+        addon = install.addon
+        values_for = None if addon.args.adopt else addon.entry.eks_values
+        return values_for(addon, self.as_seen_by(install)) if values_for else {}
 
-    def grant_identity(self, install: AddonInstall) -> Installed:
-        return pod_roles.grant(install, self)
+    def prepare_cloud(self, install: AddonInstall) -> Installed:
+        addon = install.addon
+        if self.is_isolated and addon.is_known_chart and not addon.args.values:
+            fix = "Name copies in your own ECR registry under its `values`."
+            pulumi.log.warn(f"Without NAT, the nodes cannot pull the images of {addon.name}. {fix}", install.parent)
+        own = karpenter.prepare(install, self) if addon.entry.starts_nodes else Installed()
+        role = pod_roles.grant(install, self, own.made) if addon.identity else Installed()
+        return replace(
+            own,
+            resources=[*own.resources, *role.resources],
+            values=merged([own.values, role.values]),
+            made={**own.made, "region": _facts(self.cluster)["region"]},
+        )
+
+    def add_workload_identity(self, name: str, args: WorkloadIdentityArgs, opts: pulumi.ResourceOptions) -> Any:
+        from firstup.eks.workload_identity import WorkloadIdentity
+
+        return WorkloadIdentity(name, args, opts, cluster=self)
 
     def managed_version(self, install: AddonInstall) -> pulumi.Input[str]:
         return managed_addon.version(install, self)

@@ -10,7 +10,6 @@ import pulumi_aws as aws
 from firstup._pulumi.edges import after, before_the_end, child_of
 from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.identity import identity_of
-from firstup.aws.names import safe_name
 from firstup.aws.network import AwsNetwork
 from firstup.aws.roles import Role, make_role, trust_service
 from firstup.aws.zones import require_zones_with_eks
@@ -20,10 +19,13 @@ from firstup.eks.access_entries import make_access_entries
 from firstup.eks.context import EksContext
 from firstup.eks.control_plane_args import NO_ROUTE_FOR_AUTO_MODE, EksControlPlaneArgs
 from firstup.eks.fixed_keys import OWN_KEY, fixed_keys, key_description
+from firstup.eks.gates.auto_node_access import AutoNodeAccessStep
 from firstup.eks.gates.imports import ImportsCheck
 from firstup.eks.gates.interfaces import InterfacesCleanup
 from firstup.eks.key import key_behind
+from firstup.eks.own_network import derived_name, make_network
 from firstup.eks.preflight import check_cluster
+from firstup.eks.security_group_rules import make_rules
 from firstup.errors import ConfigError
 from firstup.gates.access import ClusterAccess
 from firstup.gates.api import ApiGate
@@ -35,9 +37,10 @@ from firstup.spec import known, parse
 if TYPE_CHECKING:
     from firstup.eks.dicts import EksControlPlaneArgsDict, EksControlPlaneFields
 
-_LONGEST_NAME = 100
 _AUTO_POLICIES = [f"AmazonEKS{part}Policy" for part in ("Compute", "BlockStorage", "LoadBalancing", "Networking")]
 _AUTO_NODE_POLICIES = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"]
+_CREATORS_GRANT = "accessConfig.bootstrapClusterCreatorAdminPermissions"
+_KEPT_AS_FOUND = ("bootstrapSelfManagedAddons", "remoteNetworkConfig")
 _KEY_ACTIONS = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"]
 
 
@@ -75,6 +78,8 @@ class EksControlPlane(pulumi.ComponentResource):
     """The resources that show that the API server answers, to use in `depends_on`."""
     oidc_provider_arn: pulumi.Output[str] | None
     """The ARN of the cluster's IAM OIDC provider, or None unless `oidc_provider` is set."""
+    auto_node_role: Role | None = None
+    """The IAM role of Auto Mode's nodes, or None without Auto Mode."""
     context: EksContext
     """Internal: what add-ons and pools need to know about the cluster."""
 
@@ -95,26 +100,27 @@ class EksControlPlane(pulumi.ComponentResource):
         self._validate_identity()
         # With no edge, so that the gates' process starts, or fails, before the control plane is waited for.
         Gate(f"{name}-imports", kind=ImportsCheck, condition={"cluster": "eks"}, opts=child_of(self))
-        self.network = network or AwsNetwork(name, args.network, child_of(self), tags=args.tags, in_cluster=True)
+        self.network = network or make_network(name, self, args)
         # Not auto-named, since the log group must carry the name first.
-        derived_name = safe_name(f"{name}-{pulumi.get_stack()}")[:_LONGEST_NAME]
-        cluster_name = args.cluster_name or derived_name
+        cluster_name = args.cluster_name or derived_name(name)
         self.network.cluster_name = self.network.cluster_name or known(cluster_name)
         key = args.encryption.key_arn if args.encryption and args.encryption.enabled else None
         self._given_key = None if key is None else key_behind(key, self)
-        keys = fixed_keys(args, derived_name, self._given_key)
+        keys = fixed_keys(args, derived_name(name), self._given_key)
         self._guard = DataLossGuard(name, self, keys, lookup=self._lookup(cluster_name))
         self.cluster = self._cluster(cluster_name)
         self._check_ahead()
         network_backstop = self.network.guard.backstop or self.network.guard.arm(self, after=[self.cluster])
         backstop = self._guard.arm(self, [self.cluster], after=[network_backstop])
         reached = EksContext.of(self.cluster, name, self, args.kubeconfig)
-        grants = make_access_entries(name, self, self.cluster, args)
+        # A rule may be what lets the deployer reach a private endpoint.
+        grants = [*make_access_entries(name, self, self.cluster, args), *make_rules(name, self, self.cluster, args)]
         # After the cluster, so that a version which EKS refused is never recorded. It still speaks in the preview.
         # Pools wait for this gate, and so nothing runs in the cluster before the backstop is there.
         version = kubernetes_version_gate(name, args.version, child_of(self, self.cluster, backstop))
         api_gate = self._api_gate(reached.access, grants, version) if args.endpoint.reachable else None
         self.ready = [api_gate] if api_gate else [version, *grants]
+        self.ready += self._auto_node_access(reached.access)
         self.access = reached.access.after(self.ready)
         self.kubeconfig = after(reached.shareable_kubeconfig, self.ready)
         self.context = replace(
@@ -129,7 +135,11 @@ class EksControlPlane(pulumi.ComponentResource):
             before_pools=[*self.network.egress, self._interfaces_gate()],
             tags=args.tags,
             permissions_boundary=args.permissions_boundary,
-            owns_cluster=True,
+            # An adopted cluster may have one, and IAM allows no second.
+            makes_oidc_provider=args.oidc_provider or not args.adopt,
+            adopted_name=known(args.cluster_name) if args.adopt else None,
+            is_ipv6=args.ip_family == "ipv6",
+            is_isolated=self.network.args.nat == "none",
         )
         self.oidc_provider_arn = self.context.oidc_provider_arn if args.oidc_provider else None
         self.register_outputs({"name": self.cluster.name, "endpoint": self.cluster.endpoint})
@@ -153,6 +163,8 @@ class EksControlPlane(pulumi.ComponentResource):
                 "Those subnets need a route out, and room for the nodes and their pods.",
                 self,
             )
+        if self._args.ip_family == "ipv6" and not (network.ipv6 or network.is_existing):
+            raise ConfigError.at(f"{name}.network.ipv6", "is off, and `ip_family: ipv6` needs it. Set it to true.")
         if self._args.is_auto and network.control_plane_cidrs:  # Of a network that was made apart.
             raise ConfigError.at(f"{name}.network.control_plane_cidrs", NO_ROUTE_FOR_AUTO_MODE)
 
@@ -183,6 +195,8 @@ class EksControlPlane(pulumi.ComponentResource):
             *self._log_group(cluster_name, name_is_settled),
         ]
         network_config: Any = {"service_ipv4_cidr": args.service_cidr} if args.service_cidr else {}
+        if args.ip_family == "ipv6":
+            network_config["ip_family"] = "ipv6"
         if args.auto_mode:
             network_config["elastic_load_balancing"] = {"enabled": args.is_auto}
         vpc_config: Any = {
@@ -199,7 +213,8 @@ class EksControlPlane(pulumi.ComponentResource):
             depends_on=wait_for,
             # EKS would refuse only at the end of a destroy, with the pools gone; this refuses in its preview.
             protect=True if args.deletion_protection is True else None,
-            ignore_changes=[*name_is_settled, "accessConfig.bootstrapClusterCreatorAdminPermissions"],
+            import_=known(args.cluster_name) if args.adopt else None,
+            ignore_changes=[*name_is_settled, _CREATORS_GRANT, *(_KEPT_AS_FOUND if args.adopt else ())],
             # The provider would plan an update, call nothing, and leave the cluster on a key that is then deleted.
             replace_on_changes=["encryptionConfig.provider.keyArn"],
         )
@@ -213,7 +228,7 @@ class EksControlPlane(pulumi.ComponentResource):
             # EKS's own copies would be a second owner of the CNI, kube-proxy and CoreDNS.
             bootstrap_self_managed_addons=False,
             access_config={
-                "authentication_mode": "API",
+                "authentication_mode": args.authentication_mode or "API",
                 "bootstrap_cluster_creator_admin_permissions": args.creator_is_admin,
             },
             enabled_cluster_log_types=[kind.replace("-m", "M") for kind in log_types] or None,
@@ -259,7 +274,7 @@ class EksControlPlane(pulumi.ComponentResource):
 
     def _log_group(self, cluster_name: pulumi.Input[str], ignore_changes: list[str]) -> list[pulumi.Resource]:
         logs = self._args.logs
-        if not (logs and logs.enabled):
+        if not (logs and logs.enabled) or self._args.adopt:
             return []
         group = aws.cloudwatch.LogGroup(
             self._prefix,
@@ -282,6 +297,8 @@ class EksControlPlane(pulumi.ComponentResource):
             return {"compute_config": {"enabled": False}, **storage}, []
         if settings.node_role_arn is not None:
             role = Role.existing(settings.node_role_arn)
+        elif args.adopt and not settings.node_pools:
+            return {"compute_config": {"enabled": True}, **storage}, []  # Its node classes name roles of their own.
         else:
             role = make_role(
                 f"{self._prefix}-auto-node",
@@ -291,9 +308,25 @@ class EksControlPlane(pulumi.ComponentResource):
                 permissions_boundary=args.permissions_boundary,
                 tags=args.tags,
             )
-        compute = {"enabled": True, "node_pools": list(settings.node_pools), "node_role_arn": role.arn}
+        self.auto_node_role = role
+        # EKS takes a role only for its built-in pools.
+        built_in = {"node_pools": list(settings.node_pools), "node_role_arn": role.arn} if settings.node_pools else {}
+        compute = {"enabled": True, **built_in}
         # The cluster starts and stops these nodes itself, so it takes the edges that a pool would.
         return {"compute_config": compute, **storage}, [*role.grants, *self.network.egress]
+
+    def _auto_node_access(self, access: ClusterAccess) -> list[Gate]:
+        if not (self.auto_node_role and self._args.has_own_auto_pools):
+            return []
+        gate = Gate(
+            f"{self._prefix}-auto-node-access",
+            kind=AutoNodeAccessStep,
+            condition={"roleArn": self.auto_node_role.arn},
+            access=access.data,
+            timeout=self._args.gate_timeout,
+            opts=child_of(self),
+        )
+        return [gate]
 
     def _api_gate(self, access: ClusterAccess, grants: Sequence[pulumi.CustomResource], version: Gate) -> Gate:
         endpoint = self._args.endpoint

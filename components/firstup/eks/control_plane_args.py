@@ -11,6 +11,7 @@ from firstup.aws.values import SecurityGroupIds, Tags
 from firstup.clusters.allow_list import AllowListArgs
 from firstup.eks.access_args import CLUSTER_ADMIN, AccessEntryArgs
 from firstup.eks.kubeconfig import KubeconfigArgs
+from firstup.eks.rule_args import SecurityGroupRuleArgs
 from firstup.spec import Args, Input, Invalid, Switch, known
 from firstup.spec.iam import KeyArn, Policies, PolicyArn, RoleArn
 from firstup.spec.ranges import require_apart
@@ -159,11 +160,9 @@ class AutoModeArgs(Switch):
         ```
     """
 
-    node_pools: Annotated[tuple[Annotated[Literal["general-purpose", "system"], AnyCase], ...], Field(min_length=1)] = (
-        "general-purpose",
-        "system",
-    )
-    """The built-in node pools of Auto Mode to turn on."""
+    node_pools: tuple[Annotated[Literal["general-purpose", "system"], AnyCase], ...] = ("general-purpose", "system")
+    """The built-in node pools of Auto Mode to turn on. With an empty list, `EksCluster` creates the NodeClass `firstup`
+    for NodePools of your own."""
     node_role_arn: Input[RoleArn] | None = None
     """The ARN of an existing IAM role for the nodes. By default firstup creates a role. firstup refuses a change,
     because the change would replace the cluster."""
@@ -187,6 +186,9 @@ class EksControlPlaneArgs(Args):
     cluster_name: Input[Name] | None = None
     """The cluster's name in AWS. The default is `<name>-<stack>`. firstup refuses a change, because the change would
     replace the cluster."""
+    adopt: bool = False
+    """Whether to take over the existing cluster named `cluster_name`. Such a cluster gets no add-on by default, and
+    firstup leaves its log group alone. `firstup adopt` writes this key, and firstup refuses a change."""
     network: AwsNetworkArgs = Field(default_factory=AwsNetworkArgs)
     """The cluster's VPC. By default firstup creates a VPC in three zones."""
     service_cidr: Input[Annotated[Cidr, AfterValidator(_service_range)]] | None = None
@@ -194,9 +196,17 @@ class EksControlPlaneArgs(Args):
     would replace the cluster."""
     security_group_ids: SecurityGroupIds | None = None
     """The IDs of more security groups for the control plane's network interfaces."""
+    security_group_rules: dict[Name, SecurityGroupRuleArgs] = Field(default_factory=dict)
+    """More traffic that may reach the control plane and the nodes, each rule under a name of your choice."""
+    ip_family: Annotated[Literal["ipv4", "ipv6"], AnyCase] = "ipv4"
+    """Whether pods and Services have IPv4 or IPv6 addresses. firstup refuses a change, because the change would replace
+    the cluster."""
     endpoint: EndpointArgs = Field(default_factory=EndpointArgs)
     """Where the API server listens, and who may connect to it."""
 
+    authentication_mode: Annotated[Literal["API", "API_AND_CONFIG_MAP", "CONFIG_MAP"], AnyCase] | None = None
+    """Whether the cluster takes its users from access entries, from the `aws-auth` ConfigMap, or from both. The default
+    is `API`, which means access entries alone. EKS can change the mode only towards `API`."""
     creator_is_admin: bool = True
     """Whether the IAM identity that creates the cluster is its administrator. This cannot be changed once the cluster
     exists."""
@@ -257,6 +267,37 @@ class EksControlPlaneArgs(Args):
             require_apart({("network", "cidr"): network.cidr, ("service_cidr",): self.service_cidr})
         return self
 
+    @property
+    def has_own_auto_pools(self) -> bool:
+        return self.auto_mode is not None and self.is_auto and not self.auto_mode.node_pools
+
+    @model_validator(mode="after")
+    def _addresses_and_routes_suit_it(self) -> Self:
+        network = self.network
+        if self.ip_family == "ipv6" and self.service_cidr is not None:
+            raise Invalid("is an IPv4 range, and EKS chooses that of an IPv6 cluster. Remove it.", "service_cidr")
+        if self.ip_family == "ipv6" and "ipv6" in network.model_fields_set and not network.ipv6:
+            raise Invalid("is false, and `ip_family: ipv6` needs it. Remove it.", "network", "ipv6")
+        if network.nat == "none" and not self.endpoint.private:
+            raise Invalid("is the only way to the API for nodes with no NAT. Set it to true.", "endpoint", "private")
+        return self
+
+    @model_validator(mode="after")
+    def _describes_what_it_adopts(self) -> Self:
+        if not self.adopt:
+            return self
+        needed: dict[str, object] = {
+            "cluster_name": isinstance(self.cluster_name, str) or None,
+            "role_arn": self.role_arn,
+            "authentication_mode": self.authentication_mode,
+            "network": self.network.is_existing or None,
+        }
+        for key in (key for key, value in needed.items() if value is None):
+            raise Invalid("must say what the adopted cluster has, as plain text. `firstup adopt` writes it.", key)
+        for key in sorted({"retention_days", "kms_key_arn"} & (self.logs.model_fields_set if self.logs else set())):
+            raise Invalid("is for the log group, which firstup leaves alone on an adopted cluster.", "logs", key)
+        return self
+
     @model_validator(mode="after")
     def _auto_mode_can_start_nodes(self) -> Self:
         if not (self.auto_mode and self.is_auto):
@@ -278,13 +319,17 @@ class EksControlPlaneArgs(Args):
 
     @model_validator(mode="after")
     def _someone_has_access(self) -> Self:
+        if self.authentication_mode == "CONFIG_MAP" and (self.access_entries or self.is_auto):
+            what = "Auto Mode" if self.is_auto else "`access_entries`"
+            raise Invalid(f"rules out {what}. Use API_AND_CONFIG_MAP.", "authentication_mode")
         seen: dict[str, str] = {}
         for name, entry in self.access_entries.items():
             if (arn := known(entry.principal_arn)) and seen.setdefault(arn, name) != name:
                 message = f"is also the principal of `{seen[arn]}`, and EKS allows one entry each. Merge the two."
                 raise Invalid(message, "access_entries", name, "principal_arn")
         policies = [policy for entry in self.access_entries.values() for policy in entry.policies]
-        if not self.creator_is_admin and not any(one.name == CLUSTER_ADMIN and not one.namespaces for one in policies):
+        has_admin = any(one.name == CLUSTER_ADMIN and not one.namespaces for one in policies)
+        if not (self.creator_is_admin or has_admin or self.adopt):
             message = (
                 "nobody could manage the cluster. Give the deployer an access entry with `policies: [cluster-admin]`."
             )

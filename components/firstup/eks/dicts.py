@@ -7,21 +7,18 @@ from typing import TYPE_CHECKING, Any, Literal, Required, TypedDict
 from pulumi import Input
 
 from firstup.addons.args import AddonArgs
-from firstup.addons.dicts import AddonArgsDict
+from firstup.addons.dicts import AddonArgsDict, WorkloadIdentityArgsDict
+from firstup.addons.workload_identity_args import WorkloadIdentityArgs
 from firstup.aws.dicts import AwsNetworkArgsDict
 from firstup.aws.network_args import AwsNetworkArgs
 from firstup.clusters.args import TeardownArgs
 from firstup.clusters.dicts import PoolArgsDict, TeardownArgsDict
 from firstup.eks.access_args import AccessEntryArgs, AccessPolicyArgs
 from firstup.eks.control_plane_args import AutoModeArgs, EncryptionArgs, EndpointArgs, LogsArgs
+from firstup.eks.fargate_args import EksFargateProfileArgs, FargateSelectorArgs
 from firstup.eks.kubeconfig import KubeconfigArgs
-from firstup.eks.pool_args import (
-    DiskArgs,
-    EksFargateProfileArgs,
-    EksNodePoolArgs,
-    FargateSelectorArgs,
-    LaunchTemplateArgs,
-)
+from firstup.eks.pool_args import DiskArgs, EksNodePoolArgs, LaunchTemplateArgs
+from firstup.eks.rule_args import SecurityGroupRuleArgs
 from firstup.spec.dicts import SwitchDict
 
 if TYPE_CHECKING:
@@ -58,7 +55,8 @@ class AutoModeArgsDict(SwitchDict, total=False):
     """`AutoModeArgs` as a dict."""
 
     node_pools: Sequence[Literal["general-purpose", "system"]] | None
-    """The built-in node pools of Auto Mode to turn on."""
+    """The built-in node pools of Auto Mode to turn on. With an empty list, `EksCluster` creates the NodeClass `firstup`
+    for NodePools of your own."""
     node_role_arn: Input[str] | None
     """The ARN of an existing IAM role for the nodes. By default firstup creates a role. firstup refuses a change,
     because the change would replace the cluster."""
@@ -78,6 +76,21 @@ class DiskArgsDict(TypedDict, total=False):
     """The throughput of a `gp3` volume, in MiB/s."""
     kms_key_arn: Input[str] | None
     """The ARN of the KMS key that encrypts the volume. The default is the account's EBS key."""
+
+
+class SecurityGroupRuleArgsDict(TypedDict, total=False):
+    """`SecurityGroupRuleArgs` as a dict."""
+
+    ports: str | int | None
+    """The port, like `443`, or the range of ports, like `30000-32767`. TCP and UDP require this key."""
+    protocol: Literal["tcp", "udp", "icmp", "icmpv6", "all"] | None
+    """The protocol of the traffic."""
+    cidr: Input[str] | None
+    """The IPv4 or IPv6 range that the traffic comes from."""
+    security_group_id: Input[str] | None
+    """The ID of the security group that the traffic comes from."""
+    prefix_list_id: Input[str] | None
+    """The ID of the prefix list that the traffic comes from."""
 
 
 class EndpointArgsDict(TypedDict, total=False):
@@ -136,13 +149,24 @@ class _EksControlPlaneKeys(TypedDict, total=False):
     cluster_name: Input[str] | None
     """The cluster's name in AWS. The default is `<name>-<stack>`. firstup refuses a change, because the change would
     replace the cluster."""
+    adopt: bool | None
+    """Whether to take over the existing cluster named `cluster_name`. Such a cluster gets no add-on by default, and
+    firstup leaves its log group alone. `firstup adopt` writes this key, and firstup refuses a change."""
     service_cidr: Input[str] | None
     """The address range of Kubernetes Services. By default EKS chooses it. firstup refuses a change, because the change
     would replace the cluster."""
     security_group_ids: Input[Sequence[Input[str]]] | None
     """The IDs of more security groups for the control plane's network interfaces."""
+    security_group_rules: Mapping[str, SecurityGroupRuleArgs | SecurityGroupRuleArgsDict] | None
+    """More traffic that may reach the control plane and the nodes, each rule under a name of your choice."""
+    ip_family: Literal["ipv4", "ipv6"] | None
+    """Whether pods and Services have IPv4 or IPv6 addresses. firstup refuses a change, because the change would replace
+    the cluster."""
     endpoint: EndpointArgs | EndpointArgsDict | None
     """Where the API server listens, and who may connect to it."""
+    authentication_mode: Literal["API", "API_AND_CONFIG_MAP", "CONFIG_MAP"] | None
+    """Whether the cluster takes its users from access entries, from the `aws-auth` ConfigMap, or from both. The default
+    is `API`, which means access entries alone. EKS can change the mode only towards `API`."""
     creator_is_admin: bool | None
     """Whether the IAM identity that creates the cluster is its administrator. This cannot be changed once the cluster
     exists."""
@@ -213,14 +237,18 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
     """`EksNodePoolArgs` as a dict."""
 
     instance_types: Input[Sequence[Input[str]]] | None
-    """The EC2 instance types, which must be all ARM or all x86. firstup picks the image for that architecture. With a
-    `launch_template`, the default is the template's instance type. With an ARM `ami_type`, it is `m6g.large`."""
+    """The EC2 instance types, which must be all ARM or all x86. firstup picks the image for their architecture and
+    their GPUs. With a `launch_template`, the default is the template's instance type. With an ARM `ami_type`, it is
+    `m6g.large`."""
     spot: bool | None
     """Whether the nodes are Spot Instances."""
     os: Literal["al2023", "bottlerocket"] | None
     """The nodes' operating system: Amazon Linux 2023 or Bottlerocket."""
     ami_type: str | None
-    """One of the AMI types of EKS, in place of `os`. Use it for images such as `AL2023_x86_64_NVIDIA`."""
+    """One of the AMI types of EKS, in place of `os`. Use it for images such as `BOTTLEROCKET_x86_64_FIPS`."""
+    ami_id: Input[str] | None
+    """The ID of an image of your own, built on the EKS image that `os` names. firstup tells its nodes how to join the
+    cluster. Such a pool does not follow the cluster's version."""
     version: Input[str] | None
     """The pool's Kubernetes minor version, which can hold the pool one minor version behind the cluster. By default the
     pool follows the cluster."""
@@ -229,6 +257,18 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
     version."""
     subnet_ids: Input[Sequence[Input[str]]] | None
     """The IDs of the subnets for the nodes. The default is the node subnets of the cluster's network."""
+    zones: Input[Sequence[Input[str]]] | None
+    """The availability zones to keep the pool to. By default the pool uses all its subnets."""
+    capacity_reservation: Input[str] | None
+    """The ID of an On-Demand Capacity Reservation for the nodes, or the ARN of a resource group of them. An ID requires
+    the reservation's zone in `zones`, or its subnet in `subnet_ids`."""
+    max_pods: Input[int] | None
+    """The most pods that a node runs. By default EKS derives the number from the addresses of the instance type."""
+    kubelet: Input[Mapping[str, Any]] | None
+    """Fields of the nodes' KubeletConfiguration, like `{shutdownGracePeriod: 30s}`, on Amazon Linux 2023."""
+    nodeadm: Input[Mapping[str, Any]] | None
+    """More of the `spec` of nodeadm's NodeConfig, like `{instance: {localStorage: {strategy: RAID0}}}`, on Amazon Linux
+    2023."""
     disk: DiskArgs | DiskArgsDict | Input[int] | None
     """The volume that holds each node's images and pod files."""
     security_group_ids: Input[Sequence[Input[str]]] | None
@@ -240,8 +280,8 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
     """The instances' user data. Amazon Linux takes a script, a cloud-config, a NodeConfig or a MIME multi-part
     document, and Bottlerocket takes TOML. Put no secret in it, because the instance can read it."""
     launch_template: LaunchTemplateArgs | LaunchTemplateArgsDict | None
-    """A launch template of your own. It rules out `disk`, `security_group_ids`, `metadata_hop_limit` and
-    `user_data`."""
+    """A launch template of your own. It rules out the keys that go into firstup's template, such as `ami_id`, `disk`,
+    `max_pods` and `user_data`."""
     max_unavailable: Input[int] | None
     """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
     max_unavailable_percent: Input[int] | None
@@ -259,6 +299,9 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
     or a map with keys of your choice if an ARN is an Output."""
     tags: Input[Mapping[str, Input[str]]] | None
     """AWS tags that the pool's resources get in addition to the cluster's tags."""
+    adopt: str | None
+    """The name of an existing node group to take over, which keeps its own `tags` only. Remove this key to replace that
+    group with one of firstup's own."""
 
 
 class FargateSelectorArgsDict(TypedDict, total=False):
@@ -280,6 +323,9 @@ class _EksFargateProfileKeys(TypedDict, total=False):
     list, or a map with keys of your choice if an ARN is an Output."""
     tags: Input[Mapping[str, Input[str]]] | None
     """AWS tags that the profile and its role get in addition to the cluster's tags."""
+    adopt: str | None
+    """The name of an existing profile to take over, which keeps its own `tags` only. Remove this key to replace that
+    profile with a new one, as any other edit requires."""
 
 
 class EksFargateProfileArgsDict(_EksFargateProfileKeys, total=False):
@@ -309,6 +355,9 @@ class _EksClusterKeys(TypedDict, total=False):
     """The cluster's managed node groups, each under a name of your choice."""
     fargate_profiles: Mapping[str, EksFargateProfileArgs | EksFargateProfileArgsDict] | None
     """The cluster's Fargate profiles, each under a name that no node pool has."""
+    workload_identities: Mapping[str, WorkloadIdentityArgs | WorkloadIdentityArgsDict] | None
+    """AWS roles for your own service accounts, each under a name of your choice. `provider`, your own add-ons and Argo
+    CD's root application wait for them."""
     teardown: TeardownArgs | TeardownArgsDict | None
     """What `pulumi destroy` does about load balancers and nodes that belong to objects from outside the stack."""
 

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 import pulumi
 import pulumi_aws as aws
 
-from firstup._pulumi.edges import child_of
 from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.names import auto_nameable
 from firstup.aws.roles import Role, make_role, trust_service
 from firstup.eks.context import EksContext, eks_context_of
-from firstup.eks.pool_args import EksFargateProfileArgs
+from firstup.eks.fargate_args import EksFargateProfileArgs
 from firstup.spec import parse
 
 if TYPE_CHECKING:
@@ -63,7 +62,11 @@ class EksFargateProfile(pulumi.ComponentResource):
         context = eks_context_of(cluster, name)
         super().__init__("firstup:eks:FargateProfile", name, None, guarding_tags(opts))
         context = context or EksContext.of(cast("aws.eks.Cluster", cluster), name, self)
-        tags = context.tags_with(args.tags)
+        context.fargate_selectors.extend((one.namespace, one.labels) for one in args.selectors)
+        tags = args.tags if args.adopt else context.tags_with(args.tags)
+        imported = args.adopt and f"{context.require_adopted_name(name)}:{args.adopt}"
+        # Pods pull their images with the role's policy, through NAT.
+        edges = [*context.before_pools, *getattr(cluster, "ready", ()), *wait_for]
         if args.role_arn is not None:
             self.role = Role.existing(args.role_arn)
         else:
@@ -78,13 +81,13 @@ class EksFargateProfile(pulumi.ComponentResource):
             )
         self.profile = aws.eks.FargateProfile(
             auto_nameable(name, limit=_NAME_LIMIT, reserved="eks-"),
+            fargate_profile_name=args.adopt,
             cluster_name=context.cluster.name,
             pod_execution_role_arn=self.role.arn,
             subnet_ids=args.subnet_ids or context.node_subnet_ids,
             selectors=[{"namespace": one.namespace, "labels": one.labels or None} for one in args.selectors],
             tags=tags,
-            # Pods pull their images with the role's policy, through NAT.
-            opts=child_of(self, *self.role.grants, *context.before_pools, *getattr(cluster, "ready", ()), *wait_for),
+            opts=pulumi.ResourceOptions(parent=self, depends_on=[*self.role.grants, *edges], import_=imported),
         )
         self.ready = [self.profile]
         self.register_outputs({"name": self.profile.fargate_profile_name, "roleArn": self.role.arn})

@@ -12,6 +12,8 @@ _KEY_LOSS = (
     "lose all that is in the cluster: EKS can neither change nor drop its key, so the control plane would be replaced, "
     "or left with a key that is deleted or closed to it"
 )
+_MODE_BEFORE = {"API_AND_CONFIG_MAP": ["CONFIG_MAP"], "API": ["API_AND_CONFIG_MAP"]}
+_ONE_WAY = "EKS moves only from CONFIG_MAP to API_AND_CONFIG_MAP, and from there to API. Take one such step at a time."
 
 
 def key_description(name: str) -> str:
@@ -50,6 +52,17 @@ def fixed_keys(args: EksControlPlaneArgs, derived_name: str, given_key: pulumi.O
             args.zonal_shift,
             allows=["add", "change"],
             ignores={"remove": "EKS cannot unset it. Keep the key, as `zonal_shift: false` to have it off."},
+        ),
+        "ip_family": Fixed(args.ip_family),
+        "authentication_mode": Fixed(
+            args.authentication_mode,
+            default="API",
+            follows=_MODE_BEFORE.get(args.authentication_mode or "", ()),
+            ignores={"change": _ONE_WAY, "remove": "firstup would not switch off aws-auth unasked. Write the mode."},
+        ),
+        "adopt": Fixed(
+            args.adopt,
+            ignores={"change": "it records whether the cluster has parts that firstup did not make. Set it back."},
         ),
     }
     if args.auto_mode and args.is_auto:

@@ -11,15 +11,23 @@ from firstup._pulumi.edges import before_the_end, child_of
 from firstup.addons.context import AddonInstall, Installed
 from firstup.addons.custody import Custody
 from firstup.addons.helm import fingerprint
+from firstup.addons.manifests import parse_yaml
+from firstup.aws.eks_api import describe_addon
+from firstup.aws.preflight import insist
 from firstup.eks.addon_values import check_values, with_text_values
 from firstup.eks.gates.addon_once import AddonOnceStep
+from firstup.eks.gates.pod_identity import IRSA_ANNOTATION
 from firstup.gates.resource import Gate
 from firstup.kube.objects import with_integers
 
 if TYPE_CHECKING:
     from firstup.eks.context import EksContext
 
-IRSA_ANNOTATION = "eks.amazonaws.com/role-arn"
+# EKS reports none of the first three, and the config describes none of the others.
+_KEPT_AS_FOUND = (
+    *("preserve", "resolveConflictsOnCreate", "resolveConflictsOnUpdate"),
+    *("podIdentityAssociations", "tags", "tagsAll"),
+)
 
 
 def version(install: AddonInstall, context: "EksContext") -> pulumi.Input[str]:
@@ -60,6 +68,10 @@ def create(
     emptied_values = custody.is_emptied("values", values).apply(lambda is_emptied: "{}" if is_emptied else None)
     place = {"namespace": addon.namespace}
     emptied_place = custody.is_emptied("namespace", None).apply(lambda is_emptied: place if is_emptied else None)
+    if addon.args.adopt:
+        text = pulumi.Output.all(context.cluster.name, text).apply(lambda both: _as_eks_has_it(install, *both))
+        imported = f"{context.require_adopted_name(install.name)}:{addon.name}"
+        opts = opts.merge(pulumi.ResourceOptions(import_=imported, ignore_changes=list(_KEPT_AS_FOUND)))
     managed = aws.eks.Addon(
         install.name,
         cluster_name=context.cluster.name,
@@ -72,11 +84,24 @@ def create(
         resolve_conflicts_on_update="OVERWRITE",
         # On a hand-over the custody gate deletes it first, with `preserve`.
         preserve=False,
-        tags=context.tags,
+        tags=None if addon.args.adopt else context.tags,
         # EKS allows one add-on of a name.
         opts=opts.merge(pulumi.ResourceOptions(delete_before_replace=True)),
     )
     return Installed([managed], [managed.created_at, managed.addon_version, fingerprint(values)])
+
+
+async def _as_eks_has_it(install: AddonInstall, cluster: str, text: str) -> str:
+    """The provider compares values as text, so another spelling of the same ones would update the add-on."""
+    which = {"clusterName": cluster, "addonName": install.addon.name}
+    found = await insist(install.parent, lambda aws: describe_addon(aws, which), install.name)
+    live = str((found or {}).get("configurationValues", ""))
+    return live if live and read_values(live) == json.loads(text) else text
+
+
+def read_values(text: str) -> Any:
+    """EKS takes JSON or YAML. Raises `ValueError`."""
+    return next(iter(parse_yaml(text, "the add-on's configuration")), {})
 
 
 async def keep_until_let_go(install: AddonInstall, context: "EksContext", custody: Custody) -> None:

@@ -1,6 +1,5 @@
 """A managed node group whose nodes are Ready."""
 
-import base64
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -11,20 +10,22 @@ import pulumi_aws as aws
 from firstup._pulumi.edges import before_the_end, child_of
 from firstup._pulumi.secret_tags import guarding_tags
 from firstup.aws.names import numbered_prefix, prefix_if_needed
-from firstup.aws.roles import Role, make_role, trust_service
+from firstup.aws.roles import Role
 from firstup.clusters.drain import drain_gate
 from firstup.clusters.rolling import update_timeouts
 from firstup.clusters.sizes import sizes_of
 from firstup.eks.context import EksContext, eks_context_of
 from firstup.eks.gates.pool_settings import PoolSettingsGuard
 from firstup.eks.gates.pool_size import PoolSizeStep
+from firstup.eks.launch_template import make_template
+from firstup.eks.node_role import make_node_role
 from firstup.eks.pool_args import EksNodePoolArgs
+from firstup.eks.pool_image import ami_type_of
 from firstup.eks.preflight import check_instance_types
-from firstup.eks.user_data import prepared
 from firstup.errors import ConfigError
 from firstup.gates.nodes import NodesGate
 from firstup.gates.resource import Gate
-from firstup.spec import Invalid, known, parse
+from firstup.spec import known, parse
 
 if TYPE_CHECKING:
     from firstup.clusters.existing import ExistingCluster
@@ -36,7 +37,7 @@ _GROUP_NAME_LIMIT = 63
 _MAX_AT_ONCE = 100
 _TEMPLATE_NAME_LIMIT = 125
 _SCALING = [f"scalingConfig.{key}" for key in ("desiredSize", "minSize", "maxSize")]
-_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly")
+_KEPT_AS_FOUND = ["diskSize", "remoteAccess", "updateConfig.updateStrategy"]
 
 
 class EksNodePool(pulumi.ComponentResource):
@@ -81,6 +82,7 @@ class EksNodePool(pulumi.ComponentResource):
         super().__init__("firstup:eks:NodePool", name, None, guarding_tags(opts))
         self._prefix, self._context = name, context or EksContext.of(cast("aws.eks.Cluster", cluster), name, self)
         self._tags = self._context.tags_with(args.tags)
+        self._imported = args.adopt and f"{self._context.require_adopted_name(name)}:{args.adopt}"
         self._timeout = args.timeout or self._context.gate_timeout
         self._settings = self._record_settings()
         self.role = self._role()
@@ -109,7 +111,7 @@ class EksNodePool(pulumi.ComponentResource):
                 labels=labels,
                 count=args.awaited,
                 timeout=self._timeout,
-                triggers=[*self._context.triggers, template, args.version or "", args.release_version or ""],
+                triggers=[*self._context.triggers, template or "", args.version or "", args.release_version or ""],
                 # After the size is set; and deleted before a drain, which it undoes if the pool comes back.
                 opts=child_of(self, *self.ready),
             )
@@ -124,12 +126,14 @@ class EksNodePool(pulumi.ComponentResource):
             "disk.throughput": args.disk.throughput is not None,
             "release_version": args.release_version is not None,
             "instance_types": not args.leaves_types_to_template,
+            "adopt": args.adopt is not None,
         }
+        adopted = {"fixed": args.fixed_while_adopted()} if args.adopt else {}
         repair = {"setsRepair": True} if args.node_repair else {}
         gate = Gate(
             f"{self._prefix}-settings",
             kind=PoolSettingsGuard,
-            condition={"given": [key for key, is_given in given.items() if is_given], **repair},
+            condition={"given": [key for key, is_given in given.items() if is_given], **repair, **adopted},
             opts=child_of(self),
         )
         stored: pulumi.Output[dict[str, Any]] = vars(gate)["condition"]
@@ -168,74 +172,40 @@ class EksNodePool(pulumi.ComponentResource):
     def _role(self) -> Role:
         if self._args.role_arn is not None:
             return Role.existing(self._args.role_arn)
-        return make_role(
-            f"{self._prefix}-node",
-            self,
-            trust=trust_service("ec2.amazonaws.com"),
-            managed=_POLICIES,
-            policies=self._args.policies,
-            permissions_boundary=self._context.permissions_boundary,
-            tags=self._tags,
-        )
+        return make_node_role(self._prefix, self, self._context, self._args.policies, self._tags)
 
-    def _launch_template(self) -> dict[str, pulumi.Output[str]]:
+    def _launch_template(self) -> dict[str, pulumi.Output[str]] | None:
         args = self._args
         if args.launch_template:
             template_id, version = args.launch_template.id, args.launch_template.version
+        elif args.adopt:
+            return None  # EKS gives a group a template only when it creates the group.
         else:
-            made = self._own_template()
+            made = make_template(self, args, self._context, self._name_prefix(_TEMPLATE_NAME_LIMIT), self._tags)
             template_id, version = made.id, made.latest_version
         return {
             "id": pulumi.Output.from_input(template_id),
             "version": pulumi.Output.from_input(version).apply(lambda number: str(int(number))),
         }
 
-    def _own_template(self) -> aws.ec2.LaunchTemplate:
-        args, disk = self._args, self._args.disk
-        volume: Any = {
-            "volume_size": disk.size,
-            "volume_type": disk.type,
-            "iops": disk.needed_iops,
-            "throughput": disk.throughput,
-            "encrypted": "true",
-            "kms_key_id": disk.kms_key_arn,
-            "delete_on_termination": "true",
-        }
-        groups = None
-        if args.security_group_ids is not None:
-            # EKS adds the cluster's group only to a template that names none.
-            both = pulumi.Output.all(
-                self._context.cluster.vpc_config.cluster_security_group_id, args.security_group_ids
-            )
-            groups = both.apply(lambda known: [known[0], *known[1]])
-        instance_tags = self._tags.apply(lambda tags: {"Name": self._prefix, **tags})
-        return aws.ec2.LaunchTemplate(
-            self._prefix,
-            name_prefix=self._name_prefix(_TEMPLATE_NAME_LIMIT),
-            # Bottlerocket keeps its system on the first volume, and everything else on the second.
-            block_device_mappings=[
-                {"device_name": "/dev/xvdb" if args.is_bottlerocket else "/dev/xvda", "ebs": volume}
-            ],
-            metadata_options={
-                "http_endpoint": "enabled",
-                "http_tokens": "required",
-                "http_put_response_hop_limit": args.metadata_hop_limit,
-            },
-            vpc_security_group_ids=groups,
-            user_data=None if args.user_data is None else pulumi.Output.from_input(args.user_data).apply(self._encoded),
-            # A node group's own tags do not reach its instances.
-            tag_specifications=[
-                {"resource_type": kind, "tags": instance_tags} for kind in ("instance", "volume", "network-interface")
-            ],
-            tags=self._tags,
-            opts=child_of(self),
-        )
+    def _subnet_ids(self) -> Any:
+        ids, zones = self._args.subnet_ids or self._context.node_subnet_ids, self._args.zones
+        if zones is None:
+            return ids
 
-    def _encoded(self, user_data: str) -> str:
-        try:
-            return base64.b64encode(prepared(user_data, self._args.image_family).encode()).decode()
-        except Invalid as error:
-            raise ConfigError.at(f"{self._prefix}.user_data", str(error)) from None
+        def keep(known: list[Any]) -> list[str]:
+            wanted, zone_of = known
+            if missing := sorted(set(wanted) - set(zone_of.values())):
+                fix = f"Choose among: {', '.join(sorted(set(zone_of.values())))}."
+                raise ConfigError.at(f"{self._prefix}.zones", f"has {missing[0]}, where the pool has no subnet. {fix}")
+            return [subnet for subnet, zone in zone_of.items() if zone in wanted]
+
+        def look_up(known: Any) -> pulumi.Output[list[str]]:
+            opts = pulumi.InvokeOptions(parent=self)
+            zone_of = {one: aws.ec2.get_subnet_output(id=one, opts=opts).availability_zone for one in known}
+            return pulumi.Output.all(zones, zone_of).apply(keep)
+
+        return pulumi.Output.from_input(ids).apply(look_up)
 
     def _group(self, template: Any, edges: list[pulumi.Resource]) -> aws.eks.NodeGroup:
         args: Any = self._args  # mypy gives up on this many unions in one call
@@ -259,15 +229,16 @@ class EksNodePool(pulumi.ComponentResource):
             at_once = min(nodes * percent // 100, _MAX_AT_ONCE)
         return aws.eks.NodeGroup(
             self._prefix,
-            node_group_name_prefix=self._name_prefix(_GROUP_NAME_LIMIT),
+            node_group_name=args.adopt and self._settings.apply(lambda _: args.adopt),
+            node_group_name_prefix=None if args.adopt else self._name_prefix(_GROUP_NAME_LIMIT),
             cluster_name=context.cluster.name,
             # The cluster's output, so that pools follow an upgrade, and only once it is done.
-            version=None if args.ami_type == "CUSTOM" else args.version or context.cluster.version,
+            version=None if args.has_custom_image else args.version or context.cluster.version,
             release_version=args.release_version,
             node_role_arn=self.role.arn,
-            subnet_ids=args.subnet_ids or context.node_subnet_ids,
+            subnet_ids=self._subnet_ids(),
             instance_types=None if args.leaves_types_to_template else args.chosen_instance_types,
-            ami_type=pulumi.Output.from_input(args.instance_types).apply(args.ami_type_for),
+            ami_type=ami_type_of(self, args, context.cluster.name),
             capacity_type="SPOT" if args.spot else "ON_DEMAND",
             launch_template=template,
             scaling_config={"min_size": sizes["minSize"], "desired_size": sizes["size"], "max_size": sizes["maxSize"]},
@@ -276,12 +247,14 @@ class EksNodePool(pulumi.ComponentResource):
             node_repair_config=self._repair_config(),
             labels=args.labels or None,
             taints=taints or None,
-            tags=self._tags,
+            tags=args.tags if args.adopt else self._tags,
             opts=pulumi.ResourceOptions(
                 parent=self,
                 depends_on=edges,
                 # With a change of the bounds the provider would send a stale size, so the size gate applies them.
-                ignore_changes=_SCALING if args.autoscaled else None,
+                ignore_changes=[*(_SCALING if args.autoscaled else ()), *(_KEPT_AS_FOUND if args.adopt else ())]
+                or None,
+                import_=self._imported,
                 replace_on_changes=self._what_loses_the_pin(),
                 custom_timeouts=update_timeouts(nodes, at_once),
             ),

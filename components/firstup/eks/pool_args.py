@@ -1,40 +1,34 @@
-"""The descriptions of a managed node pool and a Fargate profile."""
+"""The description of a managed node pool."""
 
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Unpack
 
 import pulumi
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from firstup.addons.placement import NodeSource
+from firstup.addons.node_source import NodeSource
 from firstup.aws import models
+from firstup.aws.network_args import Zone
 from firstup.aws.tags import require_iam_rules
 from firstup.aws.values import InstanceType, SecurityGroupIds, SubnetIds, Tags
 from firstup.clusters.args import PoolArgs
 from firstup.eks import node_marks, volumes
+from firstup.eks.images import architecture
 from firstup.eks.user_data import prepared
 from firstup.spec import Args, Input, Invalid, known
 from firstup.spec.iam import KeyArn, Policies, RoleArn
-from firstup.spec.values import AnyCase, MinorVersion, Positive, Text, Version, Word, matching
+from firstup.spec.values import AnyCase, MinorVersion, Positive, Version, Word, matching
 
 if TYPE_CHECKING:
-    from firstup.eks.dicts import (
-        DiskArgsDict,
-        EksFargateProfileArgsDict,
-        EksNodePoolArgsDict,
-        FargateSelectorArgsDict,
-        LaunchTemplateArgsDict,
-    )
+    from firstup.eks.dicts import DiskArgsDict, EksNodePoolArgsDict, LaunchTemplateArgsDict
 
-_GRAVITON = re.compile(r"a1\.|[a-z]+\d+g|[a-z0-9]+-gb\d")
-_AMI_TYPES = {
-    ("al2023", "x86-64"): "AL2023_x86_64_STANDARD",
-    ("al2023", "arm64"): "AL2023_ARM_64_STANDARD",
-    ("bottlerocket", "x86-64"): "BOTTLEROCKET_x86_64",
-    ("bottlerocket", "arm64"): "BOTTLEROCKET_ARM_64",
-}
-_IN_OUR_TEMPLATE = ("disk", "security_group_ids", "metadata_hop_limit", "user_data")
+_FOR_NODEADM = ("kubelet", "nodeadm")
+_IN_OUR_TEMPLATE = (
+    *("disk", "security_group_ids", "metadata_hop_limit", "user_data"),
+    *("ami_id", "max_pods", *_FOR_NODEADM, "capacity_reservation"),
+)
+_NODEADM_KEYS = ("containerd", "featureGates", "instance", "kubelet")
+_RESERVATION = r"cr-\w+|arn:[a-z-]+:resource-groups:\S+"
 _LARGEST_DISK, _AMAZON_LINUX_GIB = 65_536, 20
 _LAST_MINOR_OF_AL2 = 32
 
@@ -140,14 +134,18 @@ class EksNodePoolArgs(PoolArgs):
     """
 
     instance_types: InstanceTypes = Field(default_factory=_general_purpose)
-    """The EC2 instance types, which must be all ARM or all x86. firstup picks the image for that architecture. With a
-    `launch_template`, the default is the template's instance type. With an ARM `ami_type`, it is `m6g.large`."""
+    """The EC2 instance types, which must be all ARM or all x86. firstup picks the image for their architecture and
+    their GPUs. With a `launch_template`, the default is the template's instance type. With an ARM `ami_type`,
+    it is `m6g.large`."""
     spot: bool = False
     """Whether the nodes are Spot Instances."""
     os: Annotated[Literal["al2023", "bottlerocket"], AnyCase] = "al2023"
     """The nodes' operating system: Amazon Linux 2023 or Bottlerocket."""
     ami_type: AmiType | None = None
-    """One of the AMI types of EKS, in place of `os`. Use it for images such as `AL2023_x86_64_NVIDIA`."""
+    """One of the AMI types of EKS, in place of `os`. Use it for images such as `BOTTLEROCKET_x86_64_FIPS`."""
+    ami_id: Input[Annotated[str, matching(r"ami-\w+", "an image's ID, like ami-0a1b2c3d")]] | None = None
+    """The ID of an image of your own, built on the EKS image that `os` names. firstup tells its nodes how to join the
+    cluster. Such a pool does not follow the cluster's version."""
     version: Input[MinorVersion] | None = None
     """The pool's Kubernetes minor version, which can hold the pool one minor version behind the cluster. By default the
     pool follows the cluster."""
@@ -156,7 +154,22 @@ class EksNodePoolArgs(PoolArgs):
     version."""
     subnet_ids: SubnetIds | None = None
     """The IDs of the subnets for the nodes. The default is the node subnets of the cluster's network."""
+    zones: Input[Annotated[list[Input[Zone]], Field(min_length=1)]] | None = None
+    """The availability zones to keep the pool to. By default the pool uses all its subnets."""
+    capacity_reservation: (
+        Input[Annotated[str, matching(_RESERVATION, "a reservation's ID, like cr-0a1b2c3d, or a resource group's ARN")]]
+        | None
+    ) = None
+    """The ID of an On-Demand Capacity Reservation for the nodes, or the ARN of a resource group of them. An ID requires
+    the reservation's zone in `zones`, or its subnet in `subnet_ids`."""
 
+    max_pods: Input[Positive] | None = None
+    """The most pods that a node runs. By default EKS derives the number from the addresses of the instance type."""
+    kubelet: Input[dict[str, Any]] | None = None
+    """Fields of the nodes' KubeletConfiguration, like `{shutdownGracePeriod: 30s}`, on Amazon Linux 2023."""
+    nodeadm: Input[dict[str, Any]] | None = None
+    """More of the `spec` of nodeadm's NodeConfig, like `{instance: {localStorage: {strategy: RAID0}}}`, on Amazon Linux
+    2023."""
     disk: DiskArgs = Field(default_factory=DiskArgs)
     """The volume that holds each node's images and pod files."""
     security_group_ids: SecurityGroupIds | None = None
@@ -168,8 +181,8 @@ class EksNodePoolArgs(PoolArgs):
     """The instances' user data. Amazon Linux takes a script, a cloud-config, a NodeConfig or a MIME multi-part
     document, and Bottlerocket takes TOML. Put no secret in it, because the instance can read it."""
     launch_template: LaunchTemplateArgs | None = None
-    """A launch template of your own. It rules out `disk`, `security_group_ids`, `metadata_hop_limit` and
-    `user_data`."""
+    """A launch template of your own. It rules out the keys that go into firstup's template, such as `ami_id`,
+    `disk`, `max_pods` and `user_data`."""
 
     max_unavailable: Input[Annotated[Positive, Field(le=100)]] | None = None
     """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
@@ -188,6 +201,9 @@ class EksNodePoolArgs(PoolArgs):
     or a map with keys of your choice if an ARN is an Output."""
     tags: Tags | None = None
     """AWS tags that the pool's resources get in addition to the cluster's tags."""
+    adopt: Word | None = None
+    """The name of an existing node group to take over, which keeps its own `tags` only. Remove this key to replace that
+    group with one of firstup's own."""
 
     if TYPE_CHECKING:
 
@@ -219,8 +235,16 @@ class EksNodePoolArgs(PoolArgs):
         """EKS refuses instance types beside a template that names one, as the user's own may."""
         return self.launch_template is not None and "instance_types" not in self.model_fields_set
 
-    def ami_type_for(self, instance_types: list[Any]) -> str:
-        return self.ami_type or _AMI_TYPES[self.os, _architecture(instance_types[0])]
+    @property
+    def has_custom_image(self) -> bool:
+        return self.ami_id is not None or self.ami_type == "CUSTOM"
+
+    def fixed_while_adopted(self) -> dict[str, Any]:
+        """The keys that only a new node group can change."""
+        keys = ("adopt", "instance_types", "spot", "os", "ami_type", "subnet_ids", "zones", "role_arn")
+        template = self.launch_template.id if self.launch_template else None
+        fixed = {key: getattr(self, key) for key in keys} | {"launch_template": template, "disk": self.disk.size}
+        return {key: "" if value is None else value for key, value in fixed.items()}
 
     def require_image_for(self, version: str | None) -> None:
         """Raises `Invalid` unless AWS has the pool's image for that Kubernetes version, if it is known."""
@@ -240,7 +264,7 @@ class EksNodePoolArgs(PoolArgs):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         given, types = self.model_fields_set, known(self.chosen_instance_types) or []
-        architectures = {_architecture(name) for name in types if isinstance(name, str)}
+        architectures = {architecture(name) for name in types if isinstance(name, str)}
         if len(architectures) > 1:
             raise Invalid("mixes ARM and x86 types, and a pool has one image. Make two pools.", "instance_types")
         of_image = "arm64" if "_ARM_" in (self.ami_type or "") else "x86-64"
@@ -249,11 +273,12 @@ class EksNodePoolArgs(PoolArgs):
             raise Invalid(message, "ami_type")
         if self.ami_type == "CUSTOM" and self.launch_template is None:
             raise Invalid("is required for a CUSTOM image. Give one that names the image.", "launch_template")
-        for key in ("version", "release_version") if self.ami_type == "CUSTOM" else ():
+        for key in ("version", "release_version") if self.has_custom_image else ():
             if getattr(self, key) is not None:
-                raise Invalid("has no effect on a CUSTOM image, which the launch template names. Remove it.", key)
+                raise Invalid("has no effect on a CUSTOM image, which has its own. Remove it.", key)
         clashes = [
             ("os", "ami_type"),
+            ("ami_type", "ami_id"),
             ("max_unavailable", "max_unavailable_percent"),
             ("role_arn", "policies"),
             *(("launch_template", key) for key in _IN_OUR_TEMPLATE),
@@ -261,6 +286,31 @@ class EksNodePoolArgs(PoolArgs):
         for first, second in clashes:
             if {first, second} <= given:
                 raise Invalid(f"cannot be set beside `{first}`. Keep one.", second)
+        return self
+
+    @model_validator(mode="after")
+    def _describes_what_it_adopts(self) -> Self:
+        if self.adopt and self.role_arn is None:
+            raise Invalid("is required with `adopt`. Give the group's role.", "role_arn")
+        given = self.model_fields_set - ({"disk"} if self.disk.model_fields_set <= {"size"} else set())
+        for key in given.intersection(_IN_OUR_TEMPLATE) if self.adopt else ():
+            raise Invalid("needs a new node group. Remove `adopt` too, and firstup replaces the adopted one.", key)
+        return self
+
+    @model_validator(mode="after")
+    def _settings_reach_the_nodes(self) -> Self:
+        for key in self.model_fields_set.intersection(_FOR_NODEADM) if self.image_family != "AL2023" else ():
+            raise Invalid("is for Amazon Linux 2023. Write this image's own settings in `user_data`.", key)
+        if self.max_pods is not None and self.image_family not in ("AL2023", "BOTTLEROCKET"):
+            raise Invalid("is for Amazon Linux 2023 and Bottlerocket. Set it in `user_data`.", "max_pods")
+        for key in sorted((known(self.nodeadm) or {}).keys() - set(_NODEADM_KEYS)):
+            raise Invalid(f"is not a part of `spec` that a pool can set: {', '.join(_NODEADM_KEYS)}.", "nodeadm", key)
+        if not isinstance((known(self.nodeadm) or {}).get("kubelet", {}), dict | pulumi.Output):
+            raise Invalid("must be a mapping with `config` or `flags`.", "nodeadm", "kubelet")
+        if self.capacity_reservation is not None and self.spot:
+            raise Invalid("holds On-Demand Instances. Remove it, or `spot`.", "capacity_reservation")
+        if (known(self.capacity_reservation) or "").startswith("cr-") and not (self.zones or self.subnet_ids):
+            raise Invalid("is required, since a reservation is in one zone. Name that zone.", "zones")
         return self
 
     @model_validator(mode="after")
@@ -277,69 +327,3 @@ class EksNodePoolArgs(PoolArgs):
         if self.role_arn is None:
             require_iam_rules(self.tags)
         return self
-
-
-def _architecture(instance_type: str) -> str:
-    return "arm64" if _GRAVITON.match(instance_type) else "x86-64"
-
-
-class FargateSelectorArgs(Args):
-    """The pods that a Fargate profile selects. The short form is their namespace.
-
-    Example:
-        ```python
-        firstup.FargateSelectorArgs(namespace="jobs-*", labels={"compute": "fargate"})
-        ```
-    """
-
-    namespace: Word
-    """The pods' namespace, which may hold the wildcards `*` and `?`."""
-    labels: dict[str, Text] = Field(default_factory=dict)
-    """The labels that a pod must have. By default every pod in the namespace is selected."""
-
-    if TYPE_CHECKING:
-
-        def __init__(self, **fields: Unpack[FargateSelectorArgsDict]) -> None: ...
-
-    @classmethod
-    def expand(cls, shorthand: Any) -> Any:
-        return {"namespace": shorthand}
-
-
-class EksFargateProfileArgs(Args):
-    """An EKS Fargate profile, which runs the pods that it selects on Fargate.
-
-    Example:
-        ```python
-        firstup.EksFargateProfileArgs(selectors=["kube-system", "web"])
-        ```
-    """
-
-    selectors: Annotated[list[FargateSelectorArgs], Field(min_length=1, max_length=5)]
-    """The pods that run on Fargate. To run CoreDNS there, select `kube-system`."""
-    subnet_ids: SubnetIds | None = None
-    """The IDs of private subnets for the pods. The default is the node subnets of the cluster's network."""
-    role_arn: Input[RoleArn] | None = None
-    """The ARN of an existing pod execution role. By default firstup creates a role."""
-    policies: Policies | None = None
-    """More policies for the pod execution role. Each policy is an ARN or the name of an AWS-managed policy. Give a
-    list, or a map with keys of your choice if an ARN is an Output."""
-    tags: Tags | None = None
-    """AWS tags that the profile and its role get in addition to the cluster's tags."""
-
-    if TYPE_CHECKING:
-
-        def __init__(self, **fields: Unpack[EksFargateProfileArgsDict]) -> None: ...
-
-    @model_validator(mode="after")
-    def _has_one_role(self) -> Self:
-        if self.role_arn is not None and self.policies:
-            raise Invalid("cannot be set beside `role_arn`. Keep one.", "policies")
-        if self.role_arn is None:
-            require_iam_rules(self.tags)
-        return self
-
-    def as_node_source(self, name: str) -> NodeSource:
-        return NodeSource(
-            name, runs_daemon_sets=False, selectors=[(one.namespace, one.labels) for one in self.selectors]
-        )

@@ -2,10 +2,12 @@
 
 import base64
 import contextlib
+import email
 import re
 import textwrap
 import tomllib
 
+from firstup.eks.node_config import NodeSettings
 from firstup.spec import Invalid
 
 _KEY = "user_data"
@@ -23,14 +25,18 @@ _TYPES_BY_START = {
 }
 
 
-def prepared(text: str, image_family: str) -> str:
+def prepared(text: str, image_family: str, settings: NodeSettings | None = None) -> str:
     """What goes in the launch template. Raises `Invalid`, whose message never quotes the text."""
     if _is_encoded(text):
         raise Invalid("is encoded in Base64, which firstup would encode again. Give the text itself.", _KEY)
     if image_family == "BOTTLEROCKET":
         _require_toml(text)
-    elif image_family.startswith("AL") and text and not _MULTIPART.match(text):
-        text = _as_multipart(textwrap.dedent(text).lstrip())
+        text = settings.for_bottlerocket(text) if settings else text
+    elif image_family.startswith("AL"):
+        if text and not _MULTIPART.match(text):
+            text = _as_multipart(textwrap.dedent(text).lstrip())
+        if config := settings and settings.for_nodeadm():
+            text = _with_node_config(text, config)
     if len(text.encode()) > _MAX_BYTES:
         raise Invalid("comes to more than the 16 KiB that EC2 takes. Shorten it, or let it download the rest.", _KEY)
     return text
@@ -50,6 +56,20 @@ def _require_toml(text: str) -> None:
         raise Invalid(
             "is not TOML, and Bottlerocket runs no scripts. Write its settings, or use `os: al2023`.", _KEY
         ) from None
+
+
+def _with_node_config(document: str, config: str) -> str:
+    """First, so that a NodeConfig of the user's own is laid over it."""
+    part = f"Content-Type: application/node.eks.aws\n\n{config}\n"
+    if not document:
+        return (
+            f'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="firstup"\n\n--firstup\n{part}\n--firstup--\n'
+        )
+    line = f"--{email.message_from_string(document).get_boundary()}"
+    head, found, parts = document.partition(f"\n{line}")
+    if not found:
+        raise Invalid("is a MIME document with no part, so firstup cannot add its own. Give the script alone.", _KEY)
+    return f"{head}\n{line}\n{part}\n{line}{parts}"
 
 
 def _as_multipart(text: str) -> str:

@@ -19,12 +19,14 @@ class Edit:
 
     @property
     def is_allowed(self) -> bool:
-        return self.move in (*self.new["allows"], *self.new["leaves"])
+        return self.move in (*self.new["allows"], *self.new["leaves"]) or _meant(self.old) in self.new.get(
+            "follows", ()
+        )
 
     @property
     def is_ignored(self) -> bool:
         """The cloud would keep what it has, so there is nothing to opt in to."""
-        return self.move in self.new["ignores"]
+        return self.move in self.new["ignores"] and not self.is_allowed
 
     def __str__(self) -> str:
         secret = self.old.get("secret") or self.new.get("secret")

@@ -42,6 +42,8 @@ class Fixed:
     """Moves of which only the provider can tell. If it plans a replacement, the backstop names this key."""
     ignores: Mapping[Move, str] = field(default_factory=dict)
     """Moves that the cloud would not follow, each with the reason and the fix. No opt-in lets them through."""
+    follows: Collection[str] = ()
+    """The earlier values from which it may come to this one, whatever the move."""
 
 
 class DataLossGuard:
@@ -106,6 +108,7 @@ def _stored(key: Fixed, loss: str) -> dict[str, Any]:
         "allows": list(key.allows),
         "leaves": list(key.leaves),
         "ignores": dict(key.ignores),
+        **({"follows": list(key.follows)} if key.follows else {}),
     }
 
 

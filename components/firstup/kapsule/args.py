@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, Unpack
 from pydantic import Field, model_validator
 
 from firstup.addons.catalog import AddonSupport
-from firstup.addons.placement import NodeSource
+from firstup.addons.node_source import NodeSource
 from firstup.clusters.args import MAX_POOLS, ClusterArgs, TeardownArgs
 from firstup.kapsule import catalog
 from firstup.kapsule.control_plane_args import KapsuleControlPlaneArgs

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from firstup.addons.catalog import CHARTS, ROLES_ONLY, AddonSupport, CatalogEntry
+from firstup.addons.catalog import ROLES_ONLY, AddonSupport, CatalogEntry
+from firstup.addons.known import CHARTS
 
 _CRITICAL = ({"key": "CriticalAddonsOnly", "operator": "Exists"},)
 _CNIS = {

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from firstup._support.merge import dig
 from firstup.addons.catalog import AddonSupport
-from firstup.addons.placement import NodeSource
+from firstup.addons.node_source import NodeSource
 from firstup.addons.resolved import ResolvedAddon
 from firstup.clusters.args import MAX_POOLS, NEEDS_THE_API, ClusterArgs, TeardownArgs
 from firstup.kube.images import Image

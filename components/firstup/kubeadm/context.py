@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pulumi
 
 from firstup._pulumi.edges import child_of
-from firstup.addons import cilium
 from firstup.addons.catalog import Data
 from firstup.addons.context import AddonInstall, Installed, WithManagedAddons
 from firstup.addons.custody import Custody
 from firstup.addons.helm import fingerprint
+from firstup.addons.known import cilium
 from firstup.kubeadm.bootstrap import Bootstrap
 
 

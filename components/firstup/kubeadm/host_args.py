@@ -191,3 +191,9 @@ class Ec2Args(Args):
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[Ec2ArgsDict]) -> None: ...
+
+    @model_validator(mode="after")
+    def _hosts_reach_the_internet(self) -> Self:
+        if self.network.nat == "none":
+            raise Invalid("cannot be `none`: the hosts download packages and images. Use `single`.", "network", "nat")
+        return self

@@ -1,6 +1,7 @@
 """The teardown gate and the two gates around it, with edges such that it acts only when its cluster goes."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ def add_teardown_gates(
     access: pulumi.Output[dict[str, Any]],
     asks_cluster: bool,
     deletes_outside_objects: bool,
+    own_node_pools: Sequence[str],
     timeout: timedelta | None,
     wait_for: Resources,
 ) -> list[Gate]:
@@ -47,10 +49,11 @@ def add_teardown_gates(
     late_access = pulumi.Output.all(after_hold, kubeconfig).apply(lambda both: both[0][0])
     # Given the component itself, the SDK would put an edge to each of its children in its place.
     component = _without_edges(cluster.urn.apply(lambda urn: [DependencyResource(urn)]))
+    later = {"ownNodePools": list(own_node_pools)} if own_node_pools else {}
     gate = Gate(
         name,
         kind=Teardown,
-        condition={**common, "holds": ["load balancers"], "deleteOutsideObjects": deletes_outside_objects},
+        condition={**common, "holds": ["load balancers"], "deleteOutsideObjects": deletes_outside_objects, **later},
         access=late_access,
         timeout=timeout,
         opts=pulumi.ResourceOptions(parent=cluster, depends_on=component),

@@ -21,6 +21,7 @@ from firstup.gates.cloud import clouds_in
 from firstup.gates.connection import GONE_IS_DONE, GONE_IS_FATAL, Connection
 from firstup.gates.loop import CLOUD_API, KUBERNETES, Clock, Poll, wait_until
 from firstup.kube.client import Json, KubeClient
+from firstup.kube.karpenter import pool_of
 from firstup.kube.objects import Ref, is_leaving
 
 _HOLDERS = (
@@ -39,6 +40,8 @@ class Teardown(TeardownGate, Check, Cleanup):
     pace = CLOUD_API
 
     delete_outside_objects: bool
+    own_node_pools: tuple[str, ...] = ()
+    """Those that the stack deletes after this gate, since the controllers that it waits for may run on their nodes."""
 
     def __post_init__(self) -> None:
         self._grace_ends = time.monotonic() + _GRACE_SECONDS
@@ -92,7 +95,7 @@ class Teardown(TeardownGate, Check, Cleanup):
                     self._is_blocked = block_new_load_balancers(client)
             if not self._is_blocked:
                 return Waiting("the API does not yet refuse new load balancers", advice="Check the control plane.")
-        holders = find_holders(client)
+        holders = {ref: item for ref, item in find_holders(client).items() if not self._goes_later(ref, item)}
         if self.delete_outside_objects and holders:
             _delete(client, holders)
             return lingering_status(holders)
@@ -101,6 +104,10 @@ class Teardown(TeardownGate, Check, Cleanup):
                 self.gate.warn(note)
             self._named_volumes = True
         return holders_status(holders, may_still_go=time.monotonic() < self._grace_ends)
+
+    def _goes_later(self, ref: Ref, item: Json) -> bool:
+        pool = ref.name if ref.kind == "NodePool" else pool_of(item)
+        return ref.group == "karpenter.sh" and pool in self.own_node_pools
 
 
 def cloud_checks(gate: GateRun) -> list[Poll]:

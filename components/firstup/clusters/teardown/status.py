@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from firstup._support.status import Failed, Ready, Status, Waiting
 from firstup._support.text import count, some
+from firstup.kube.karpenter import is_auto_modes
 from firstup.kube.objects import HELM_RELEASE, Object, Ref, is_leaving
 
 _MAX_NAMED = 30
@@ -29,9 +30,9 @@ def holds_cloud_resources(kind: str, item: Object) -> bool:
     spec, status = item.get("spec") or {}, item.get("status") or {}
     if kind == "NodePool":
         # Auto Mode uses the same kinds, and removes its own nodes with the cluster.
-        return _is_karpenters((spec.get("template") or {}).get("spec") or {})
+        return not is_auto_modes((spec.get("template") or {}).get("spec") or {})
     if kind == "NodeClaim":
-        return _is_karpenters(spec)
+        return not is_auto_modes(spec)
     marks = _BALANCER_FINALIZERS + _SERVICE_FINALIZERS
     if any(mark in finalizer for finalizer in item["metadata"].get("finalizers") or [] for mark in marks):
         return True
@@ -123,7 +124,3 @@ def surviving_volumes(volumes: Sequence[Object]) -> str | None:
 def _is_being_reclaimed(volume: Object) -> bool:
     is_released = (volume.get("status") or {}).get("phase") == "Released"
     return is_released and volume["spec"].get("persistentVolumeReclaimPolicy") == "Delete"
-
-
-def _is_karpenters(claim_spec: Object) -> bool:
-    return (claim_spec.get("nodeClassRef") or {}).get("group") != "eks.amazonaws.com"

@@ -2,9 +2,27 @@
 
 from firstup.clusters.sizes import removed_keys
 from firstup.gates.base import Condition, GateRun, Guard
+from firstup.gates.edits import is_unknown
 
 
 class PoolSettingsGuard(Guard):
+    @classmethod
+    def refusal(cls, old: Condition, new: Condition) -> str | None:
+        """A group that keeps its name would have to be deleted before its replacement is made."""
+        if "fixed" not in new:
+            return None
+        if "fixed" not in old:
+            return "this pool has a node group already, so it cannot adopt one. Give the adopted pool another name."
+        changed = [
+            key for key, value in new["fixed"].items() if not is_unknown(value) and value != old["fixed"].get(key)
+        ]
+        if keys := [*changed, *removed_keys(old, new)]:
+            return (
+                f"this edit of `{keys[0]}` needs a new node group. Remove the pool's `adopt` too: firstup then creates "
+                "the new group, and drains and deletes the adopted one."
+            )
+        return None
+
     @classmethod
     def to_store(cls, gate: GateRun) -> Condition:
         """The condition with `renewals`, which counts the edits that removed a key of `given`.
