@@ -2,7 +2,7 @@
 
 import typer
 
-from firstup.cli import demo, init, policy, rehearse, sandbox, timeline, wait
+from firstup.cli import adopt, demo, init, policy, rehearse, sandbox, timeline, wait
 from firstup.cli.doctor import command as doctor
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
 )
 app.add_typer(demo.app)
 app.add_typer(init.app)
+app.add_typer(adopt.app)
 app.add_typer(doctor.app)
 app.add_typer(wait.app, name="wait")
 app.add_typer(sandbox.app, name="sandbox")
