@@ -26,7 +26,10 @@ nav:
       - guides/permissions.md
       - guides/existing-vpc.md
       - guides/several-stacks.md
+      - guides/adoption.md
       - guides/addons.md
+      - guides/karpenter.md
+      - guides/workload-identity.md
       - guides/gates.md
       - guides/dns.md
       - guides/day-two.md
