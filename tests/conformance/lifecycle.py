@@ -7,9 +7,11 @@ from pathlib import Path
 
 import boto3
 
+from firstup.eks.adoption.description import describe
+from firstup.eks.adoption.live import read_live
 from tests.conformance import eks_tour, gate_calls, programs, replacement, replies
 from tests.conformance.recorder import recording
-from tests.conformance.registered import items_of
+from tests.conformance.registered import items_of, run
 from tests.conformance.terraform import Converter
 from tests.conformance.tofu import Tofu
 
@@ -22,10 +24,11 @@ def live_through_both():
         programs.STACKS["eks"],
         programs.STACKS["kubeadm"].changed(preinstalled=True, ec2={"ami": _register_image()}),
     )
+    private = programs.PRIVATE.changed(security_group_rules={"vpn": {"ports": 8443}})
     steps = {
         "eks": (
-            [eks, programs.EXTRAS],
-            [eks.changed(encryption=True), programs.EXTRAS.changed(**programs.EKS_CHANGES)],
+            [eks, programs.EXTRAS, programs.PRIVATE],
+            [eks.changed(encryption=True), programs.EXTRAS.changed(**programs.EKS_CHANGES), private],
         ),
         "kubeadm": ([kubeadm], [kubeadm.changed(**programs.KUBEADM_CHANGES)]),
     }
@@ -45,6 +48,8 @@ def _left():
         *(role["RoleName"] for role in boto3.client("iam").list_roles()["Roles"]),
         *(group["logGroupName"] for group in boto3.client("logs").describe_log_groups()["logGroups"]),
         *(one["LoadBalancerName"] for one in boto3.client("elbv2").describe_load_balancers()["LoadBalancers"]),
+        *boto3.client("sqs").list_queues().get("QueueUrls", []),
+        *(rule["Name"] for rule in boto3.client("events").list_rules()["Rules"]),
         *boto3.client("eks").list_clusters()["clusters"],
     ]
 
@@ -91,12 +96,30 @@ def _steps(name, endpoint, converter, items, changed_items):
     real.apply("-refresh=false")
     yield "drift after changes", _differences(real.plan())
     if name == "eks":
+        yield "adoption", _import_plan(converter, "extras-dev")
         yield "tour", eks_tour.take("extras-dev")
     with ThreadPoolExecutor() as pool:
         verdicts = pool.submit(replacement.verdicts, Tofu(f"{name}-changes"), deployed, items, converter)
         real.apply("-destroy", "-refresh=false")
     yield "destroyed", real.state["resources"] == []
     yield "replacement", verdicts.result()
+
+
+def _import_plan(converter, cluster):
+    """What the real provider would change once it has imported what `firstup adopt` describes."""
+    description, left = describe(read_live(cluster, None, None).clusters[0])
+    graph, items = run(programs.described("adopted", **description))
+    imports = [
+        {"to": converter.address(item), "id": one.request.importId}
+        for item in items
+        for one in graph.resources.values()
+        if one.type == item.token and item.label == f"adopted_{one.name}"
+    ]
+    for item in items:
+        item.ignored = [path for path in item.ignored if path != "tagsAll"]
+    real = Tofu("adopted")
+    real.write(converter.configuration(items, linked=True) | {"import": imports})
+    return {"imported": len(imports), "left": left, "changes": _differences(real.plan())}
 
 
 def _differences(plan):

@@ -16,6 +16,10 @@ BESIDE_AWS = (
     *(f"addons.*.{key}" for key in ("form", "manifests", "image", "phase", "needs", "provides", "owns_balancers")),
     *("addons.*.release_name", "addons.*.values_files"),
     *("addons.*.owner", "addons.*.wait", "node_pools.*.autoscaled"),
+    *(f"addons.*.{key}" for key in ("node_pools", "node_classes", "root_application*", "storage_class", "preset")),
+    "workload_identities.*.create_service_account",
+    # Each names an import, whose removal tests/adoption has.
+    "*adopt",
 )
 _DEVELOPER = "arn:aws:iam::123456789012:role/teams/developer"
 _MIME = 'Content-Type: multipart/mixed; boundary="x"\n\n--x\nContent-Type: text/x-shellscript\n\n#!/bin/sh\n--x--\n'
@@ -95,6 +99,7 @@ def descriptions(own):
     """Some keys exclude each other, so it takes three."""
     subnets, role, key, groups = own["subnets"], own["role"], own["key"], [own["group"]]
     statement = {"Effect": "Allow", "Action": "s3:ListBucket", "Resource": "*"}
+    account = {"namespace": "web", "service_account": "web"}
     tolerations = [{"key": "spot", "operator": "Equal", "effect": "NoSchedule"}, {"key": "gpu", "value": "yes"}]
     return {
         "full": {
@@ -107,6 +112,14 @@ def descriptions(own):
                 "public_cidrs": ["10.8.240.0/24", "10.8.241.0/24"],
                 "control_plane_cidrs": ["10.8.192.0/28", "10.8.192.16/28"],
                 "nat": "single",
+                "endpoints": ["s3"],
+                "ipv6": True,
+            },
+            "authentication_mode": "API_AND_CONFIG_MAP",
+            "security_group_rules": {
+                "vpn": {"ports": 53, "protocol": "udp", "cidr": "10.9.0.0/16"},
+                "peer": {"ports": 443, "security_group_id": own["group"]},
+                "listed": {"ports": 80, "prefix_list_id": "pl-0a1b2c3d"},
             },
             "service_cidr": "172.21.0.0/16",
             "endpoint": {"allow": ["198.18.7.0/24"]},
@@ -136,6 +149,9 @@ def descriptions(own):
                     "disk": {"size": 30, "iops": 4000, "throughput": 200, "kms_key_arn": key},
                     "metadata_hop_limit": 2,
                     "user_data": _MIME,
+                    "max_pods": 110,
+                    "kubelet": {"registryPullQPS": 20},
+                    "nodeadm": {"instance": {"localStorage": {"strategy": "RAID0"}}},
                     "max_unavailable": 2,
                     "force_update": True,
                     "node_repair": True,
@@ -156,6 +172,8 @@ def descriptions(own):
                 },
             },
             "addons": {
+                "karpenter": {"node_policies": [_READ_ONLY]},
+                "external-secrets": {"secrets": ["shop/*"], "parameters": ["/shop/*"]},
                 "coredns": {"version": "v1.12.7-eksbuild.1", "values": {"replicaCount": 1}},
                 "metrics-server": {"namespace": "metrics", "node_selector": {"tier": "system"}},
                 "aws-efs-csi-driver": {"tolerations": tolerations, "identity": {"enabled": False}},
@@ -172,6 +190,10 @@ def descriptions(own):
                 "control_plane_subnet_ids": subnets[2:],
                 "public_subnet_ids": subnets[:2],
             },
+            "workload_identities": {
+                "web": {**account, "policies": [_READ_ONLY], "statements": [statement], "mode": "irsa"},
+                "own": {**account, "service_account": "own", "role_arn": role},
+            },
             "security_group_ids": groups,
             "endpoint": {"public": False},
             "role_arn": role,
@@ -185,6 +207,12 @@ def descriptions(own):
                     "ami_type": "AL2023_x86_64_NVIDIA",
                     "subnet_ids": subnets[2:],
                 },
+                "image": {"size": 0, "ami_id": "ami-0a1b2c3d"},
+                "reserved": {
+                    "size": 0,
+                    "capacity_reservation": "arn:aws:resource-groups:eu-west-1:123456789012:group/a",
+                },
+                "zonal": {"size": 0, "zones": ["eu-west-1a"]},
                 "held": {"size": 0, "version": "1.33", "security_group_ids": groups},
                 "templated": {"size": 0, "launch_template": {"id": own["template"], "version": 1}, "role_arn": role},
             },
@@ -206,6 +234,7 @@ def descriptions(own):
             "version": "1.34",
             "network": {"zone_count": 2, "nat": "single"},
             "endpoint": {"private": False},
+            "ip_family": "ipv6",
             "creator_is_admin": False,
             "access_entries": {"admin": {"principal_arn": _DEVELOPER, "policies": [{"name": "cluster-admin"}]}},
             "encryption": {"enabled": False},

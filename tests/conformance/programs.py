@@ -52,7 +52,7 @@ EXTRAS = described(
     kind="eks",
     name="extras",
     version="1.33",
-    network={"zone_count": 2, "nat": "single"},
+    network={"zone_count": 2, "nat": "single", "ipv6": True},
     service_cidr="172.21.0.0/16",
     logs=True,
     encryption=True,
@@ -66,6 +66,26 @@ EXTRAS = described(
         "aws-load-balancer-controller": {},
         "coredns": {"values": {"replicaCount": 1}},
     },
+    tags={"team": "platform"},
+)
+
+# Karpenter's resources, in a VPC with IPv6 and no NAT.
+PRIVATE = described(
+    "private",
+    kind="eks",
+    name="private",
+    version="1.34",
+    ip_family="ipv6",
+    network={"zone_count": 2, "nat": "none"},
+    security_group_rules={"vpn": {"ports": 443, "cidr": "10.8.0.0/16"}},
+    fargate_profiles={"system": {"selectors": ["kube-system"]}},
+    addon_owner="bootstrap",
+    addons={
+        "karpenter": {},
+        "cluster-autoscaler": {},
+        "external-secrets": {"secrets": ["a/*"], "namespace": "kube-system"},
+    },
+    workload_identities={"web": {"namespace": "web", "service_account": "web", "policies": ["ReadOnlyAccess"]}},
     tags={"team": "platform"},
 )
 
@@ -84,6 +104,9 @@ KUBEADM_CHANGES = {"endpoint": {"allow": ["203.0.113.0/24"]}, "ec2": {"tags": {"
 _LONGEST = "a" * 63
 OPTIONS = [
     EXTRAS,
+    PRIVATE,
+    PRIVATE.changed("private-long", name=_LONGEST),
+    described("own-pools", kind="eks", name="own", version="1.34", auto_mode={"node_pools": []}),
     described("auto", kind="eks", name="auto", version="1.34", auto_mode=True, endpoint={"public": False}),
     described(
         "existing",
@@ -99,6 +122,7 @@ OPTIONS = [
         access_entries={"nodes": {"principal_arn": _ROLE, "type": "EC2_LINUX"}},
         node_pools={
             "own": {"launch_template": {"id": "lt-0a1b2c3d", "version": 2}, "ami_type": "CUSTOM", "role_arn": _ROLE},
+            "image": {"ami_id": "ami-0a1b2c3d", "capacity_reservation": "cr-0a1b2c3d", "subnet_ids": _SUBNETS[:1]},
             "empty": {
                 "size": 0,
                 "security_group_ids": ["sg-0a1b2c3d"],

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import ipaddress
 import re
 import runpy
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from firstup_sandbox.plugins.aws.functions import FUNCTIONS
 from firstup_sandbox.plugins.aws.handler import AwsHandler
 from firstup_sandbox.plugins.aws.provider import RESOURCES
 from firstup_sandbox.plugins.aws.session import Session
-from firstup_sandbox.plugins.provider import Call
+from firstup_sandbox.plugins.provider import Call, ProviderError
 from firstup_sandbox.plugins.values import decode, encode, merge
 from tests.support.mocked import GATE, register
 from tests.support.mocked_scaleway import Clouds
@@ -27,12 +28,19 @@ _ARNS = {
     "Role": "iam::{account}:role/{serial}",
     "OpenIdConnectProvider": "iam::{account}:oidc-provider/oidc.example.test/id/{serial}",
     "Cluster": "eks:{region}:{account}:cluster/{name}",
+    "Queue": "sqs:{region}:{account}:{serial}",
+    "EventRule": "events:{region}:{account}:rule/{serial}",
     "Key": "kms:{region}:{account}:key/{serial}",
     "LoadBalancer": "elasticloadbalancing:{region}:{account}:loadbalancer/net/{name}/{serial}",
     "TargetGroup": "elasticloadbalancing:{region}:{account}:targetgroup/{name}/{serial}",
 }
 _SSH_KEY = keys.generate()
-_EXISTING = {"id": "vpc-0a1b2c3d", "vpcId": "vpc-0a1b2c3d", "cidrBlock": "10.0.0.0/16"}
+_EXISTING = {
+    "id": "vpc-0a1b2c3d",
+    "vpcId": "vpc-0a1b2c3d",
+    "cidrBlock": "10.0.0.0/16",
+    "availabilityZone": "eu-west-1a",
+}
 
 
 @dataclass(eq=False)
@@ -43,7 +51,7 @@ class Item:
     inputs: dict
     outputs: dict
     made_up: dict = field(default_factory=dict)
-    """Each output that only the cloud could know, and Terraform's path to the true one."""
+    """Each output that only the cloud could know, and Terraform's path to it, or an expression with {} in it."""
     after: set = field(default_factory=set)
     ignored: list = field(default_factory=list)
 
@@ -116,6 +124,9 @@ class _Aws(Clouds):
         inputs = _plain(args.args)
         is_users_own = args.token.endswith((":getVpc", ":getSubnet"))
         outputs = _EXISTING if is_users_own else FUNCTIONS[args.token](session(), inputs)
+        if args.token.endswith(":getSubnet"):
+            with contextlib.suppress(ProviderError):
+                outputs = outputs | {"availabilityZone": FUNCTIONS[args.token](session(), inputs)["availabilityZone"]}
         key = repr(sorted(inputs.items()))
         label = self._label(hashlib.sha256(key.encode()).hexdigest()[:8])
         self.items[args.token, key] = Item("data", args.token, label, inputs, outputs)
@@ -151,9 +162,17 @@ def _make_up_outputs(item, serial):
             outputs |= {
                 "endpoint": "https://api.example.test",
                 "certificateAuthority": {"data": "Y2E="},
+                "kubernetesNetworkConfig": {"serviceIpv4Cidr": "172.20.0.0/16"},
                 "identities": [{"oidcs": [{"issuer": issuer}]}],
                 "vpcConfig": {"clusterSecurityGroupId": group, "vpcId": _EXISTING["id"]},
             }
+        case "Queue":
+            outputs["url"] = made_up(f"https://sqs.example.test/{serial}", "url")
+        case "Vpc":
+            whole = ipaddress.IPv6Network(f"2001:db8:{serial[:4]}::/56")
+            outputs |= {"region": DEFAULT_REGION, "ipv6CidrBlock": str(whole)}
+            for index, block in enumerate(whole.subnets(new_prefix=64)):
+                made_up(block, f"cidrsubnet({{}}.ipv6_cidr_block, 8, {index})")
         case "LaunchTemplate":
             outputs["latestVersion"] = made_up(10**9 + number, "latest_version")
         case "LoadBalancer":

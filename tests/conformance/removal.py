@@ -14,8 +14,8 @@ from tests.conformance.terraform import Converter
 from tests.conformance.tofu import Tofu
 
 REPORT = "removal.json"
-# The sandbox cannot take a key off a log group.
-_ONLY_PLANNED = ("logs.kms_key_arn",)
+# The sandbox cannot take a key off a log group, and a workload identity must keep its policies or its statements.
+_ONLY_PLANNED = ("logs.kms_key_arn", "workload_identities.*.statements")
 
 
 def set_then_remove():
@@ -61,6 +61,8 @@ def _run(name, description, stored):
     gates, refusals = {}, []
 
     def check(inputs):
+        if inputs["kind"] == "custody" and not inputs["condition"].get("managed"):
+            return inputs  # Once checked, it would look for its chart or its objects in a cluster.
         try:
             # With no access, so that it asks nobody.
             inputs = lifecycle.check(stored.get(inputs["name"], {}), {**inputs, "access": None})

@@ -22,6 +22,12 @@ _OTHER = {
     "availabilityZoneId": "euw1-az9",
     "capacityType": "CAPACITY_BLOCK",
     "cidrBlock": "10.99.0.0/24",
+    "cidrIpv4": "10.99.0.0/24",
+    "eventPattern": '{"source": ["other"]}',
+    "fifoQueue": None,  # It needs another name too.
+    "ipProtocol": "udp",
+    "ipv6CidrBlock": "2001:db8:ffff::/64",
+    "vpcEndpointType": "GatewayLoadBalancer",
     "configurationValues": '{"other": 1}',
     "connectivityType": "private",
     "customerMasterKeySpec": "RSA_2048",

@@ -18,9 +18,12 @@ _JSON_TYPES = {
     "float": int | float,
     "timestamp": int | float,
 }
-# AWS itself strays from its model in the first three ways, and moto in the last.
+# AWS itself strays from its model in all but the last way, which is moto's.
 _TOLERATED = (
     ".Attachments[].State cannot be available",
+    ".VpcEndpoint.State cannot be available",
+    *(f".VpcEndpoints[].State cannot be {state}" for state in ("available", "deleted")),
+    "has no error AWS.SimpleQueueService.NonExistentQueue",
     "route53:ListHostedZones .Marker is missing",
     ".Id is too long",
     ".RootDeviceType cannot be standard",

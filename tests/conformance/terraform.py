@@ -20,7 +20,7 @@ class Converter:
     def configuration(self, items, *, linked):
         """`linked` turns made-up outputs into references. Without it all is known, so every validator runs."""
         links = {
-            value: f"${{{self.address(item)}.{path}}}"
+            value: "${" + (path if "{}" in path else "{}." + path).format(self.address(item)) + "}"
             for item in items
             for value, path in item.made_up.items()
             if linked

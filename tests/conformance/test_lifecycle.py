@@ -46,6 +46,11 @@ def test_a_destroy_leaves_nothing(report):
     assert [hazard for hazard in report["hazards"] if hazard != "pod-without-identity"] == ["delete-refused"]
 
 
+def test_what_adopt_describes_is_imported_with_no_change(report):
+    # The control plane, a pool, a Fargate profile and five add-ons.
+    assert report["eks"]["adoption"] == {"imported": 8, "left": [], "changes": {}}
+
+
 def test_the_gates_read_what_the_real_provider_made(report):
     assert report["eks"]["gates"] == {"is gone": False, "balancers": "Ready", "interfaces": "Ready"}
     assert report["kubeadm"]["gates"] == {"balancer": "Ready", "targets": "Waiting"}  # No host was booted.

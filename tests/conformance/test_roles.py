@@ -5,7 +5,8 @@ import json
 import pytest
 from moto.iam.aws_managed_policies import aws_managed_policies_data
 
-from firstup.eks import catalog
+from firstup.addons.known import CHARTS
+from firstup.eks.catalog import MANAGED
 from tests.conformance import iam
 
 _LONGEST_INLINE_POLICY = 10_240
@@ -14,9 +15,10 @@ _LONGEST_MANAGED_POLICY = 6_144
 
 @pytest.fixture
 def every_role(eks):
-    addons = {name: {} for name in catalog.IDENTITIES}
+    addons = {name: {} for name, entry in (CHARTS | MANAGED).items() if entry.aws_policies or entry.aws_statements}
+    addons["external-secrets"] = {"secrets": ["a"], "parameters": ["a"]}
     profiles = {"jobs": {"selectors": ["jobs"]}}
-    return eks(addons=addons, auto_mode=True, encryption=True, fargate_profiles=profiles)
+    return eks(addons=addons, auto_mode=True, encryption=True, fargate_profiles=profiles, cluster_name="a" * 63)
 
 
 def statements(graph, label, key):
@@ -25,7 +27,7 @@ def statements(graph, label, key):
 
 def test_inline_policies_fit_and_spell_out_actions_that_exist(every_role):
     policies = [one.inputs["policy"] for one in every_role.all("RolePolicy")]
-    assert len(policies) == 4
+    assert len(policies) == 7
     assert max(map(len, policies)) <= _LONGEST_INLINE_POLICY
     actions = [action for text in policies for each in json.loads(text)["Statement"] for action in each["Action"]]
     assert iam.unknown([*actions, "ec2:Describe*"]) == ["ec2:Describe*"]

@@ -70,12 +70,13 @@ def test_a_node_group_is_refused(group, template, cause):
         ({"labels": {"node.kubernetes.io/web": "true"}}, disk(), None),
         ({}, user_data("#!/bin/sh"), "MIME"),
         ({}, user_data("#!/bin/sh") | {"ImageId": "ami-1"}, None),
+        ({}, user_data("kind: NodeConfig") | {"ImageId": "ami-1"}, "lacks `cluster`"),
         ({"amiType": "BOTTLEROCKET_x86_64"}, user_data("echo a"), "TOML"),
     ],
 )
 def test_a_node_group_is_taken_and_fails_only_if_its_nodes_cannot_start(group, template, cause):
     node_rules.validate(GROUP | group, template)
-    problem = node_rules.start_problem(GROUP | group, template)
+    problem = node_rules.start_problem(GROUP | group, template, {"name": "shop"})
     assert cause in problem if cause else problem is None
 
 

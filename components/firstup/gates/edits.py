@@ -19,14 +19,16 @@ class Edit:
 
     @property
     def is_allowed(self) -> bool:
-        return self.move in (*self.new["allows"], *self.new["leaves"]) or _meant(self.old) in self.new.get(
-            "follows", ()
-        )
+        return self._is_next_step or self.move in (*self.new["allows"], *self.new["leaves"])
 
     @property
     def is_ignored(self) -> bool:
         """The cloud would keep what it has, so there is nothing to opt in to."""
-        return self.move in self.new["ignores"] and not self.is_allowed
+        return self.move in self.new["ignores"] and not self._is_next_step
+
+    @property
+    def _is_next_step(self) -> bool:
+        return _meant(self.old) in self.new.get("follows", ())
 
     def __str__(self) -> str:
         secret = self.old.get("secret") or self.new.get("secret")

@@ -1,6 +1,6 @@
 """Argo CD's controller. It reads no repository: it calls every application synced, and honours their finalizers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from firstup_sandbox.kube.client import KubeClient, Object
@@ -16,7 +16,7 @@ _DEPLOYED = {
 }
 
 
-def reconcile_applications(client: KubeClient, mirror: Mirror) -> Iterator[partial[object]]:
+def reconcile_applications(client: KubeClient, mirror: Mirror) -> Iterator[Callable[[], object]]:
     if not running_pods(mirror.all("Pod"), "argocd-application-controller"):
         return
     for kind, path in _DEPLOYED.items():

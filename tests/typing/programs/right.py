@@ -65,6 +65,8 @@ firstup.EksNodePool("on-own", {"spot": True}, cluster=own)
 assert_type(pool.ready, list[pulumi.Resource])
 fargate = firstup.EksFargateProfile("fargate", cluster=eks, selectors=["web", {"namespace": "a", "labels": plain_tags}])
 assert_type(fargate.profile, aws.eks.FargateProfile)
+firstup.WorkloadIdentity("web", cluster=eks, namespace="web", service_account="web", policies=["AmazonS3FullAccess"])
+firstup.WorkloadIdentity("jobs", {"namespace": "jobs", "service_account": "jobs", "mode": "irsa"}, cluster="shop")
 
 private = firstup.ScalewayNetwork("private", gateway=True, region="fr-par", tags=["a"])
 assert_type(private.gateway_address, pulumi.Output[str] | None)

@@ -44,6 +44,10 @@ firstup.EksFargateProfile("a", cluster=eks, selectors=[{"namespace": "a", "label
 firstup.EksFargateProfile("a", cluster="shop")  # wrong: type
 print(firstup.EksFargateProfile("a", cluster=eks).arn)  # wrong: attribute
 
+firstup.WorkloadIdentity("a", cluster=eks, account="a")  # wrong: keyword
+firstup.WorkloadIdentity("a", {"namespace": "a", "account": "a"}, cluster=eks)  # wrong: nested key
+firstup.WorkloadIdentity("a", cluster=eks, mode="iam")  # wrong: type
+
 firstup.ScalewayNetwork("a", gatewya=True)  # wrong: keyword
 firstup.ScalewayNetwork("a", gateway={"zones": "fr-par-1"})  # wrong: nested key
 firstup.ScalewayNetwork("a", cidr=22)  # wrong: type

@@ -26,7 +26,7 @@ class VpcEndpoint(Ec2Resource):
         return str(made["VpcEndpoint"]["VpcEndpointId"])
 
     def update(self) -> None:
-        changes = {}
+        changes: dict[str, list[str]] = {}
         for key, name in _ATTACHED.items():
             old, new = set(self.old.get(key, [])), set(self.inputs.get(key, []))
             changes |= {f"Add{name}": sorted(new - old), f"Remove{name}": sorted(old - new)}
