@@ -103,10 +103,10 @@ def test_the_tour_runs_as_written(sandbox):
 @pytest.mark.engine
 @pytest.mark.long
 def test_the_sandboxs_own_example_writes_its_journal(sandbox):
-    folder = sandbox.project("import pulumi_aws as aws; aws.sqs.Queue('jobs')")
+    folder = sandbox.project("import pulumi_aws as aws; aws.sns.Topic('jobs')")
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     subprocess.run(["sh", "-ec", BLOCKS[OWN_SANDBOX]], cwd=folder, env=os.environ | {"PATH": path}, check=True)
-    assert "aws:sqs/queue:Queue" in (folder / "run.jsonl").read_text()
+    assert "aws:sns/topic:Topic" in (folder / "run.jsonl").read_text()
 
 
 @pytest.mark.engine

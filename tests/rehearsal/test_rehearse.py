@@ -64,12 +64,12 @@ def test_a_race_is_found_explained_and_replayed(sandbox):
 
 @pytest.mark.engine
 def test_a_type_that_is_not_modelled_is_incomplete_until_it_is_allowed(sandbox):
-    folder = sandbox.project("import pulumi_aws as aws; aws.sqs.Queue('jobs')")
+    folder = sandbox.project("import pulumi_aws as aws; aws.sns.Topic('jobs')")
     status, output = firstup(folder, "firstup rehearse --stack dev --runs 1")
     assert (status, rows(output)) == (3, [["1", "incomplete", "ok", "ok"]])
     assert output.count("sandbox: running ") == 1
-    assert "add: --allow-inert aws:sqs/queue:Queue" in output
-    status, output = firstup(folder, "firstup rehearse --stack dev --runs 1 --allow-inert 'aws:sqs/*'")
+    assert "add: --allow-inert aws:sns/topic:Topic" in output
+    status, output = firstup(folder, "firstup rehearse --stack dev --runs 1 --allow-inert 'aws:sns/*'")
     assert (status, rows(output)) == (0, [["1", "clean", "ok", "ok"]])
 
 
@@ -105,6 +105,6 @@ def test_bad_input_is_refused_before_any_run(files, arguments, words, tmp_path, 
 
 
 def test_a_replay_keeps_every_setting_that_shapes_a_run():
-    plan = Plan("dev", speed=120, minutes=5, parallel=1, allowed=("aws:sqs/*",), tools="/my tools", charts="/charts")
+    plan = Plan("dev", speed=120, minutes=5, parallel=1, allowed=("aws:sns/*",), tools="/my tools", charts="/charts")
     wanted = "firstup rehearse --stack dev --seed 7 --runs 1 --speed 120 --timeout 5 --parallel 1"
-    assert plan.replay(7) == f"{wanted} --tools '/my tools' --charts /charts --allow-inert 'aws:sqs/*'"
+    assert plan.replay(7) == f"{wanted} --tools '/my tools' --charts /charts --allow-inert 'aws:sns/*'"

@@ -31,7 +31,7 @@ def test_a_stack_is_created_refreshed_changed_and_destroyed(sandbox):
 
     assert run.status == 0, run.output
     assert run.hazards == []
-    assert "accepted as inert: aws:sqs/queue:Queue\n" in run.output
+    assert "accepted as inert: aws:sns/topic:Topic\n" in run.output
     assert run.events("eks/cluster/") == ["CREATING", "ACTIVE", "UPDATING", "ACTIVE", "DELETING", "DELETED"]
     state, plan, live = ((sandbox.folder / f"{name}.json").read_text() for name in ("state", "plan", "live"))
     for secret in ("correct-horse", "Y29ycmVjdC1ob3JzZQ"):

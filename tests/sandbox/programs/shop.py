@@ -142,5 +142,5 @@ spec = {"selector": {"match_labels": {"app": "web"}}, "template": pods}
 k8s.apps.v1.Deployment("web", metadata=place, spec=spec, opts=on_cluster)
 k8s.core.v1.Service("web", metadata=place, spec={"selector": {"app": "web"}, "ports": [{"port": 80}]}, opts=on_cluster)
 k8s.core.v1.NamespacePatch("default", metadata={"name": "default", "labels": {"patched": "yes"}}, opts=on_cluster)
-aws.sqs.Queue("unmodelled")
+aws.sns.Topic("unmodelled")
 pulumi.export("kubeconfig", kubeconfig)
