@@ -1,25 +1,23 @@
 """Turning a rule's races into findings: where the edge belongs, in words that the program's author can act on."""
 
 from collections import Counter
-from collections.abc import Sequence
-from urllib.parse import unquote
+from collections.abc import Callable, Sequence
 
-from firstup_policies.findings import Finding, Source
+from firstup_policies.findings import Finding
 from firstup_policies.graph import Resource
 from firstup_policies.graph.order import shortest_path
-from firstup_policies.graph.values import items, text
 from firstup_policies.rules.rule import Level, Race, join_labels
+from firstup_policies.sources import depends_on, source_of
 from firstup_policies.stack import software, types
 
 # Packages whose components the caller can configure but not edit.
 _PACKAGED = ("eks:", "awsx:", "kubernetes:", "kubernetes-", "aws-iam:", "firstup:")
-_LIBRARY_FOLDERS = ("site-packages/", "node_modules/", "/pkg/mod/")
 
 
-def findings_of(rule: str, level: Level, races: Sequence[Race]) -> list[Finding]:
+def findings_of(rule: str, level: Level, races: Sequence[Race], runtime: str) -> list[Finding]:
     sharers = Counter((race.subject.provider, frozenset(race.needs)) for race in races)
     # Thousands of objects can lack one edge, and then they share every word.
-    words: dict[object, tuple[tuple[str, ...], str, str]] = {}
+    words: dict[object, tuple[tuple[str, ...], str, str, str]] = {}
     findings = []
     for race in races:
         needs = frozenset(race.needs)
@@ -27,8 +25,8 @@ def findings_of(rule: str, level: Level, races: Sequence[Race]) -> list[Finding]
         key = (place, needs, race.harm, race.fix)
         if key not in words:
             waits = f"Nothing makes it wait for {_wanted(race.needs, race)}. " if needs else ""
-            words[key] = (_urns(race.needs), waits + race.harm, race.fix or _fix(race, place))
-        urns, problem, fix = words[key]
+            words[key] = (_urns(race.needs), waits + race.harm, *_fix(race, place, runtime))
+        urns, problem, fix, code = words[key]
         subject = race.subject
         any_of = race.any_of and len(urns) > 1
         source = source_of(subject)
@@ -45,30 +43,18 @@ def findings_of(rule: str, level: Level, races: Sequence[Race]) -> list[Finding]
                 fix,
                 place.urn,
                 source,
+                code,
             )
         )
     return findings
-
-
-def source_of(resource: Resource) -> Source | None:
-    """The nearest position in the user's own code: the resource's, or that of the component that made it."""
-    for owner in (resource, *resource.parents()):
-        if owner.type == "pulumi:pulumi:Stack" or not ("sourcePosition" in owner.state or "stackTrace" in owner.state):
-            continue
-        for frame in (owner.state, *items(owner.state, "stackTrace")):
-            path, _, line = text(frame, "sourcePosition").rpartition("#")
-            line = line.partition(",")[0]
-            if path and line.isdecimal() and len(line) < 10 and not any(folder in path for folder in _LIBRARY_FOLDERS):
-                return Source(unquote(path.removeprefix("project:///").removeprefix("file://")), max(int(line), 1))
-    return None
 
 
 def _urns(resources: Sequence[Resource]) -> tuple[str, ...]:
     return tuple(sorted({resource.urn for resource in resources}))
 
 
-def _wanted(resources: Sequence[Resource], race: Race) -> str:
-    return join_labels(list(dict.fromkeys(resources)), "or" if race.any_of else "and")
+def _wanted(resources: Sequence[Resource], race: Race, label: Callable[[Resource], str] | None = None) -> str:
+    return join_labels(list(dict.fromkeys(resources)), "or" if race.any_of else "and", label)
 
 
 def _package(resource: Resource) -> Resource:
@@ -98,23 +84,32 @@ def _place(race: Race, *, shared: bool) -> Resource:
     return _package(race.subject)
 
 
-def _fix(race: Race, place: Resource) -> str:
-    subject = race.subject
+def _fix(race: Race, place: Resource, runtime: str) -> tuple[str, str]:
+    """In words, and as code if it is just an edge."""
+    if race.fix:
+        return race.fix, ""
+    subject, where = race.subject, _located(place)
     packaged = place is not subject and place is not subject.provider
     blocked = [need for need in race.needs if need.after(subject) or (packaged and need.after(place))]
     free = [need for need in race.needs if need not in blocked]
     if blocked and not (race.any_of and free):
         if packaged:
-            return _inside_package(race, place)
+            return _inside_package(race, place), ""
         first = min(blocked, key=lambda need: need.urn)
         route = " -> ".join(dict.fromkeys(step.label for step in shortest_path(first, subject)))
-        wanted = _wanted(race.needs, race)
-        return f"Break the path {route}, which runs the wrong way. Then add {wanted} to dependsOn of {place.label}."
-    handles = [_handle(need) for need in free]
+        wanted = _wanted(race.needs, race, _located)
+        return f"Break the path {route}, which runs the wrong way. Then add {wanted} to dependsOn of {where}.", ""
+    handles = sorted({_handle(need) for need in free}, key=lambda handle: handle.urn)
+    wanted = _wanted(handles, race, _located)
     if any(handle.type.startswith(("kubernetes:helm.sh/v3:Chart", "kubernetes:yaml:")) for handle in handles):
         # An edge to one of these components orders nothing, since its children are made later.
-        return f"Add the `ready` or `resources` output of {_wanted(handles, race)} to dependsOn of {place.label}."
-    return f"Add {_wanted(handles, race)} to dependsOn of {place.label}."
+        return f"Add the `ready` or `resources` output of {wanted} to dependsOn of {where}.", ""
+    return f"Add {wanted} to dependsOn of {where}.", depends_on(place, handles[:1] if race.any_of else handles, runtime)
+
+
+def _located(resource: Resource) -> str:
+    source = source_of(resource)
+    return f"{resource.label} ({source.path}:{source.line})" if source else resource.label
 
 
 def _handle(need: Resource) -> Resource:
@@ -132,6 +127,6 @@ def _inside_package(race: Race, component: Resource) -> str:
             f"and declare the coredns add-on yourself with {handles} in its dependsOn."
         )
     return (
-        f"{component.label} ({component.type}) makes it, and no edge on that can order it. Turn that part off "
+        f"{component.label} makes it, and no edge on that can order it. Turn that part off "
         f"and declare it yourself with {handles} in its dependsOn, or exempt it and tell the component's authors."
     )

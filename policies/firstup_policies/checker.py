@@ -3,6 +3,7 @@
 from firstup_policies.advice import findings_of
 from firstup_policies.baseline import portable
 from firstup_policies.config import Config
+from firstup_policies.coverage import blind_spots, clusters_seen
 from firstup_policies.findings import Finding, Notice, Report, Suppressed
 from firstup_policies.graph import Graph, Resource
 from firstup_policies.rules import RULES
@@ -10,24 +11,19 @@ from firstup_policies.rules.rule import Race, Rule, Undecided, join_labels
 from firstup_policies.stack.stack import Stack
 
 
-def check(graph: Graph, config: Config | None = None) -> Report:
-    """Findings come in the order of the rules, and within a rule by URN."""
+def check(graph: Graph, config: Config | None = None, runtime: str = "") -> Report:
+    """Findings come in the order of the rules, and within a rule by URN.
+
+    `runtime` is the project's. It chooses the language of the advice where the graph has no source positions.
+    """
     config = config or Config()
     stack = Stack(graph)
-    report = Report([], [], [], len(graph.resources))
+    report = Report([], [], [], len(graph.resources), tuple(clusters_seen(stack)))
     for rule in RULES.values():
         if level := config.level_of(rule):
             races, undecided = _run(rule, stack)
-            _file(report, config, rule, findings_of(rule.name, level, races), undecided)
-    if stack.unrendered:
-        message = (
-            f"Nothing inside {join_labels(stack.unrendered)} was checked: a preview shows it once the cluster exists."
-        )
-        report.notices.append(Notice("undecided", message))
-    if not graph.resources:
-        report.notices.append(
-            Notice("empty-stack", "The stack has no resources. To check a new one, give its preview.")
-        )
+            _file(report, config, rule, findings_of(rule.name, level, races, runtime), undecided)
+    report.notices.extend(blind_spots(stack))
     return report
 
 

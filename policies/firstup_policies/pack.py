@@ -15,7 +15,7 @@ from firstup_policies import baseline
 from firstup_policies.checker import check
 from firstup_policies.config import RULE_SCHEMA, Config
 from firstup_policies.errors import InputError
-from firstup_policies.findings import Finding
+from firstup_policies.findings import Finding, problem_message, problems
 from firstup_policies.readers.engine import Recorder
 from firstup_policies.reports.text import notice_line, printable
 from firstup_policies.rules import RULES
@@ -35,6 +35,11 @@ def serve() -> None:
 
         recorder = Recorder()
         settings: Any = None
+        runtime = ""
+
+        def ConfigureStack(self, request: Any, context: Any) -> Any:  # noqa: N802
+            self.runtime = request.tags.get("pulumi:runtime", "")
+            return super().ConfigureStack(request, context)  # type: ignore[no-untyped-call]
 
         def Configure(self, request: Any, context: Any) -> Any:  # noqa: N802
             self.settings = request.policyConfig
@@ -49,7 +54,7 @@ def serve() -> None:
 
         def AnalyzeStack(self, request: Any, context: Any) -> Any:  # noqa: N802
             try:
-                report = check(self.recorder.graph(request), _config(self.settings or {}))
+                report = check(self.recorder.graph(request), _config(self.settings or {}), self.runtime)
             except InputError as error:
                 context.abort(grpc.StatusCode.INVALID_ARGUMENT, _inert(f"firstup: {error}"))
             findings[:] = report.findings
@@ -62,9 +67,8 @@ def serve() -> None:
 
 def _policy(rule: Rule, findings: list[Finding]) -> Policy:
     def report_findings(_arguments: Any, report: Any) -> None:
-        for finding in findings:
-            if finding.rule == rule.name:
-                report(_inert(finding.message), finding.urn)
+        for problem in problems(finding for finding in findings if finding.rule == rule.name):
+            report(_inert(problem_message(problem)), problem[0].urn)
 
     level = EnforcementLevel(rule.level)
     return StackValidationPolicy(rule.name, rule.summary, report_findings, level, PolicyConfigSchema(RULE_SCHEMA))

@@ -26,7 +26,7 @@ class _Cloud(mocks.Mocks):
 
     def new_resource(self, args):
         if not self.deployed and not args.resource_id:
-            return None, {key: value for key, value in args.inputs.items() if key != "metadata"}
+            return None, {key: value for key, value in args.inputs.items() if key not in ("metadata", "vpcConfig")}
         serial = f"{zlib.crc32(f'{args.typ} {args.name}'.encode()):08x}"
         name = args.inputs.get("name") or args.resource_id or f"{args.name}-{serial}"
         server = f"https://{serial}.api.example.test"
@@ -41,6 +41,8 @@ class _Cloud(mocks.Mocks):
             "kubeconfigs": [{"configFile": f"server: {server}"}],
             "stdout": "done",
         }
+        if "vpcConfig" in args.inputs:
+            computed["vpcConfig"] = args.inputs["vpcConfig"] | {"clusterSecurityGroupId": f"sg-{serial}"}
         if args.typ.startswith("kubernetes:") and not args.typ.endswith("Release"):
             computed = {"metadata": {"name": name, **args.inputs.get("metadata", {})}}
         return args.resource_id or (name if args.typ == "aws:eks/cluster:Cluster" else serial), args.inputs | computed

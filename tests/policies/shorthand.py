@@ -15,7 +15,7 @@ from firstup.gates import resource
 __all__ = [
     "Gate", "ResourceGroup", "access_policy", "addon", "after", "aws", "custom", "deployment", "eks", "firstup", "json",
     "k8s", "kapsule", "kapsule_pool", "kubeconfig_of", "local", "machine", "node_group", "pod_identity", "provider_for",
-    "pulumi", "release", "role", "scaleway", "ssh",
+    "pulumi", "raw", "release", "role", "scaleway", "ssh",
 ]  # fmt: skip
 
 _SUBNETS = ["subnet-01", "subnet-02"]
@@ -112,6 +112,11 @@ def deployment(label, opts, metadata=None, replicas=1, **pod):
 
 def custom(label, api_version, kind, opts, **args):
     return k8s.apiextensions.CustomResource(label, api_version=api_version, kind=kind, opts=opts, **args)
+
+
+def raw(token, label, /, opts=None, **inputs):
+    """Of a provider whose SDK the tests do not install."""
+    return pulumi.CustomResource(token, label, inputs, opts)
 
 
 def machine(label, **args):

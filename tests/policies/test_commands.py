@@ -101,7 +101,7 @@ def test_objects_that_lack_one_edge_are_one_problem_on_their_provider():
     program += '[k8s.core.v1.Secret(f"s{n}", opts=after(provider=p)) for n in range(40)]'
     text = firstup("check", "-", stdin=json.dumps(export_of(program))).stdout
     assert text.count("Fix:") == 1
-    assert 'Add Pool "w" to dependsOn of kubernetes provider "k-api".' in text
+    assert 'Add scaleway:kubernetes:Pool "w" to dependsOn of kubernetes provider "k-api".' in text
     assert "1 problem (40 mandatory" in text
 
 
@@ -123,17 +123,17 @@ def test_inside_a_packaged_component_the_fix_is_the_callers():
     (finding,) = report_on(
         program + 'addon("coredns", c, inside, "shop-dns"); node_group("shop-w", c, inside)'
     ).findings
-    assert finding.fix.startswith('Set corednsAddonOptions.enabled to false on Cluster "shop"')
+    assert finding.fix.startswith('Set corednsAddonOptions.enabled to false on eks:index:Cluster "shop"')
     program = 'c = eks("c"); node_group("w", c); app = ResourceGroup("app", token="kubernetes:helm.sh/v4:Chart")\n'
     (finding,) = report_on(program + 'deployment("web", after(parent=app, provider=provider_for(c)))').findings
-    assert finding.fix == 'Add NodeGroup "w" to dependsOn of Chart "app".'
+    assert finding.fix == 'Add aws:eks:NodeGroup "w" to dependsOn of kubernetes:helm.sh/v4:Chart "app".'
 
 
 def test_the_source_line_is_the_nearest_in_the_users_code(check):
     component = state("group", custom=False, sourcePosition="project:///infra/my%20cluster.ts#12,3")
     dns = DNS | {"parent": component["urn"], "sourcePosition": "project:///node_modules/x/index.js#9"}
     states = [CLUSTER, POOL, component, dns]
-    assert 'Addon "dns" (infra/my cluster.ts:12)' in check(states).stdout
+    assert 'aws:eks:Addon "dns" (infra/my cluster.ts:12)' in check(states).stdout
     (run,) = json.loads(check(states, "--format=sarif", "--project-folder=deploy").stdout)["runs"]
     (result,) = run["results"]
     location = result["locations"][0]["physicalLocation"]
@@ -143,7 +143,7 @@ def test_the_source_line_is_the_nearest_in_the_users_code(check):
 
 def test_names_stay_text(check):
     states = [CLUSTER, POOL, DNS | {"urn": DNS["urn"] + "\x1b[2J\n::error::[x](y){0}\ud800"}]
-    assert 'Addon "dns\\x1b[2J\\n::error::[x](y){0}\\ud800"' in check(states).stdout
+    assert 'aws:eks:Addon "dns\\x1b[2J\\n::error::[x](y){0}\\ud800"' in check(states).stdout
     message = json.loads(check(states, "--format=sarif").stdout)["runs"][0]["results"][0]["message"]["text"]
     assert "\\[x\\](y){{0}}" in message
 
@@ -163,10 +163,10 @@ def test_why():
     ordered = why("Cluster::c", "s")
     assert ordered.exit_code == 0
     assert ordered.stdout.splitlines() == [
-        'Secret "s" is created after Cluster "c", and deleted before it:',
-        '  Secret "s"',
+        'kubernetes:core/v1:Secret "s" is created after aws:eks:Cluster "c", and deleted before it:',
+        '  kubernetes:core/v1:Secret "s"',
         '  -> uses kubernetes provider "c-api"',
-        '  -> takes kubeconfig from Cluster "c"',
+        '  -> takes kubeconfig from aws:eks:Cluster "c"',
     ]
     unordered = why("NodeGroup::c", "s")
     assert (unordered.exit_code, unordered.stdout[:14]) == (1, "No path orders")

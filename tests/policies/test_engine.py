@@ -91,4 +91,4 @@ def test_the_pack_works_copied_out_with_its_requirements_alone(sandbox):
     sandbox.project(RACY)
     run = sandbox.shell(f"pulumi stack init dev; pulumi preview --policy-pack {pack}")
     assert run.status != 0
-    assert 'Addon "coredns": Nothing makes it wait for NodeGroup "workers"' in run.output
+    assert 'aws:eks:Addon "coredns": Nothing makes it wait for aws:eks:NodeGroup "workers"' in run.output

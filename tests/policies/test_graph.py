@@ -96,7 +96,7 @@ def test_a_chain_ten_thousand_deep(step):
 
 def test_a_cycle_is_named():
     states = [state("x", dependencies=[urn("a")]), state("a", parent=urn("b")), state("b", dependencies=[urn("a")])]
-    with pytest.raises(InputError, match='cycle: Thing "a" -> Thing "b" -> Thing "a"'):
+    with pytest.raises(InputError, match='cycle: shop:index:Thing "a" -> shop:index:Thing "b" -> shop:index:Thing "a"'):
         Graph(states)
 
 

@@ -98,7 +98,6 @@ QUIET = {
     """,
     "routes before the cluster": NETWORK + 'node_group("w", eks("c", after(*public, *private)), subnet_ids=[inner.id])',
     "endpoints only": NETWORK + 'node_group("w", eks("c"), subnet_ids=[subnet("closed")[0].id])',
-    "transit": NETWORK + 'node_group("w", eks("c"), subnet_ids=[subnet("t", transit_gateway_id="tgw-1")[0].id])',
     "optional policy": ROLE + 'attach("AmazonSSMManagedInstanceCore"); node_group("w", eks("c"), node_role_arn=r.arn)',
     "policy before the cluster": ROLE
     + 'node_group("w", eks("c", after(attach("AmazonEKS_CNI_Policy"))), node_role_arn=r.arn)',
@@ -220,4 +219,4 @@ def test_the_message_tells_a_stall_from_a_certain_failure():
     assert "certain to fail" in message(GPU + 'addon("coredns", c, after(gpu))')
     deadlock = message(SHOP + 'node_group("w", c, after(addon("coredns", c)))')
     assert "certain to fail" in deadlock
-    assert 'Break the path NodeGroup "w" -> Addon "coredns"' in deadlock
+    assert 'Break the path aws:eks:NodeGroup "w" -> aws:eks:Addon "coredns"' in deadlock

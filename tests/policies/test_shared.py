@@ -5,19 +5,27 @@ import json
 import pytest
 
 from firstup_policies import check, graph_of, read_json
+from tests.policies.advised import edges_of
 from tests.policies.engine_runs import preview_each
 from tests.policies.recording import VIEWS, brief, name_in, report_on
 from tests.support.sandbox import REPOSITORY, SHARED_CASES
 
 EXPORTS = SHARED_CASES.parent / "exports"
 pytestmark = pytest.mark.skipif(not SHARED_CASES.is_dir(), reason="../shared is not there")
-EXPECTED = json.loads((SHARED_CASES / "expected.json").read_text()) if SHARED_CASES.is_dir() else {}
+FOLDERS = [folder for folder in (SHARED_CASES, SHARED_CASES.parent / "faults" / "pack") if folder.is_dir()]
+EXPECTED = {case: race for one in FOLDERS for case, race in json.loads((one / "expected.json").read_text()).items()}
+# What no graph can show gets a notice, which names this.
+UNSEEN = {"provider_from_reread_cluster": '"pool"', "unrendered_chart_beside_nodes": '"aws-load-balancer-controller"'}
+EXPECTED = {case: race for case, race in EXPECTED.items() if case not in UNSEEN}
+if "chart_beside_coredns" in EXPECTED:
+    EXPECTED["chart_beside_coredns"]["rule"] = "pod-before-dns"
 FORMS = [(case, ordered) for case, race in EXPECTED.items() for ordered in ([False, True] if race else [False])]
 
 
 def program_of(case, ordered):
     common = (SHARED_CASES / "common.py").read_text().replace('pulumi.Config().get_bool("ordered")', str(ordered))
-    lines = (SHARED_CASES / f"{case}.py").read_text().splitlines()
+    [file] = [file for folder in FOLDERS if (file := folder / f"{case}.py").exists()]
+    lines = file.read_text().splitlines()
     return "\n".join([common, *(line for line in lines if not line.startswith("from common import"))])
 
 
@@ -39,6 +47,40 @@ def test_a_case_gives_what_is_expected_in_every_view(case, ordered):
         report = report_on(program_of(case, ordered), view)
         assert_as_expected(case, ordered, [(f.rule, f.level, f.urn, f.message) for f in report.findings])
         assert report.notices == []
+
+
+@pytest.mark.parametrize(("case", "named"), UNSEEN.items())
+def test_a_race_that_no_graph_shows_gets_a_notice(case, named):
+    report = check(graph_of(read_json(FOLDERS[1] / "graphs" / f"{case}.racy.json")))
+    assert (report.findings, [named in notice.message for notice in report.notices]) == ([], [True])
+
+
+def advised(case):
+    """The racy program with the advised edges. None if the advice is more than to add edges."""
+    program = program_of(case, False)
+    findings = report_on(program, "first").findings
+    if not all(finding.fix.startswith("Add ") and finding.needs for finding in findings):
+        return None
+    imports = f"import sys; sys.path.append({str(REPOSITORY)!r})\nfrom tests.policies.advised import follow"
+    return f"{imports}\nfollow({edges_of(findings)!r})\n{program}"
+
+
+RACY = [case for case, race in EXPECTED.items() if race]
+
+
+@pytest.mark.parametrize("case", RACY)
+def test_the_advised_edges_leave_no_finding(case):
+    assert report_on(advised(case) or program_of(case, True), "first").findings == []
+
+
+@pytest.mark.engine
+@pytest.mark.advice
+@pytest.mark.parametrize("case", RACY)
+def test_the_advised_edges_bring_the_program_up_clean(case, sandbox):
+    sandbox.project(advised(case) or program_of(case, True))
+    flags = "--yes --skip-preview"
+    run = sandbox.shell(f"pulumi stack init dev; pulumi up {flags}; pulumi destroy {flags}", speed=200, seed=1)
+    assert (run.status, run.hazards) == (0, []), run.output
 
 
 @pytest.mark.engine

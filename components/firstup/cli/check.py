@@ -28,6 +28,10 @@ def check(arguments: Sequence[str]) -> int:
         from firstup_policies.reports.sarif import to_sarif
 
         show(to_sarif(report, given.project_folder))
+    elif given.format == "github":
+        from firstup_policies.reports.github import to_github
+
+        show(to_github(report, given.project_folder))
     else:
         from firstup_policies.reports import plain_json, text
 
@@ -39,11 +43,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("firstup check", description=SUMMARY, allow_abbrev=False)
     add = parser.add_argument
     add("file", metavar="FILE", help=FILE_HELP)
-    add("--format", type=str.lower, choices=("text", "json", "sarif"), default="text")
+    add("--format", type=str.lower, choices=("text", "json", "sarif", "github"), default="text")
     add("--config", metavar="FILE", help="Pulumi policy config: levels, exemptions, baseline.")
     add("--baseline", metavar="FILE", help="Take the baseline from this file instead.")
     add("--write-baseline", metavar="FILE", help="Accept today's findings: store them in this config, or a new one.")
-    add("--project-folder", metavar="PATH", default="", help="For SARIF: the project's path in its repository.")
+    add("--project-folder", metavar="PATH", default="", help="For SARIF and GitHub: the project's path.")
     return parser
 
 

@@ -1,6 +1,7 @@
 """What commands read and print. None of it imports Pulumi, which would cost more than most commands' work."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,4 +36,8 @@ def json_lines(file: Path) -> Iterator[Any]:
 
 def show(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. The command still ends with its verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,7 +9,7 @@ from typing import Any
 from firstup_policies.errors import InputError
 from firstup_policies.graph.order import CycleError, close, mask_of
 from firstup_policies.graph.resource import Resource
-from firstup_policies.graph.tokens import CURRENT_TOKENS, GATE
+from firstup_policies.graph.tokens import CURRENT_TOKENS, GATE, RENAMED_INPUTS, with_current_inputs
 
 CONTENTS = "contents"
 """The type of a stand-in node that comes after everything inside a component."""
@@ -69,6 +69,8 @@ class Graph:
             raise TypeError
         if urn in self.by_urn:
             raise InputError(f"{urn} is listed twice. Export the stack again, or repair it with `pulumi state repair`.")
+        if token in RENAMED_INPUTS:
+            state = with_current_inputs(state)
         resource = self.by_urn[urn] = Resource(urn, CURRENT_TOKENS.get(token, token), state)
         if state.get("external"):
             self.external.append(resource)

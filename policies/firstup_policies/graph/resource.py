@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
+from firstup_policies.graph.tokens import GATE
 from firstup_policies.graph.values import dig, text
 
 PROVIDER_PREFIX = "pulumi:providers:"
@@ -41,7 +43,7 @@ class Resource:
     @property
     def label(self) -> str:
         """How messages name it."""
-        kind = f"{self.kind} provider" if self.is_provider else self.kind
+        kind = f"{self.kind} provider" if self.is_provider else _shown(text(self.state, "type") or self.type)
         return f'{kind} "{self.name}"'
 
     @property
@@ -87,3 +89,13 @@ class Resource:
 
     def unordered_with(self, other: Resource) -> bool:
         return other is not self and not self.after(other) and not other.after(self)
+
+
+@cache
+def _shown(token: str) -> str:
+    """`aws:eks:NodeGroup` for `aws:eks/nodeGroup:NodeGroup`, as Pulumi displays it."""
+    if token == GATE:
+        return "firstup:Gate"
+    start, _, kind = token.rpartition(":")
+    module, _, file = start.rpartition("/")
+    return f"{module}:{kind}" if module and file.lower() == kind.lower() else token

@@ -4,7 +4,7 @@ import io
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from firstup_policies.errors import InputError
 
@@ -30,14 +30,13 @@ def read_json(path: str | Path, *, if_empty: Any = None) -> Any:
 def _read(path: str | Path) -> bytes:
     try:
         if path == STDIN:
-            data = sys.stdin.buffer.read(MAX_BYTES + 1)
+            data = _bounded(sys.stdin.buffer)
         else:
             _check_size(Path(path).stat().st_size)
             with Path(path).open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
+                data = _bounded(file)
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}. Check the path.") from None
-    _check_size(len(data))
     if data.startswith(b"\x28\xb5\x2f\xfd"):
         raise InputError("it is compressed with zstd. Give it the output of `pulumi stack export` instead.")
     return _unzip(data) if data.startswith(b"\x1f\x8b") else data
@@ -48,11 +47,18 @@ def _unzip(data: bytes) -> bytes:
     import zlib
 
     try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+        return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)))
     except (OSError, EOFError, zlib.error):
         raise InputError("its gzip data is damaged or cut short. Copy it again.") from None
-    _check_size(len(data))
-    return data
+
+
+def _bounded(stream: BinaryIO | io.BufferedIOBase) -> bytes:
+    """In pieces, since one read of the limit would reserve all of that memory."""
+    data = io.BytesIO()
+    while piece := stream.read(2**20):
+        data.write(piece)
+        _check_size(data.tell())
+    return data.getvalue()
 
 
 def _check_size(size: int) -> None:

@@ -16,6 +16,7 @@ def to_json(report: Report) -> str:
             ],
             "notices": [notice._asdict() for notice in report.notices],
             "resources": report.resources,
+            "clusters": report.clusters,
         }
     )
 
@@ -30,6 +31,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "related": finding.related,
         "message": finding.message,
         "fix": finding.fix,
+        "code": finding.code,
         "fixOn": finding.fix_on,
         "source": finding.source._asdict() if finding.source else None,
     }

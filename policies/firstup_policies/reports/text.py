@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from firstup_policies.findings import Finding, Notice, Report
+from firstup_policies.coverage import count
+from firstup_policies.findings import Finding, Notice, Report, problems
 
 _MAX_SUBJECTS = 5
 
@@ -19,14 +20,9 @@ def notice_line(notice: Notice) -> str:
 
 
 def to_text(report: Report) -> str:
-    # Findings with one cure are one problem.
-    problems: dict[tuple[str, str, str], list[Finding]] = {}
-    for finding in report.findings:
-        problems.setdefault((finding.rule, finding.fix_on, finding.fix), []).append(finding)
-    lines = [line for findings in problems.values() for line in _problem(findings)]
+    lines = [line for findings in problems(report.findings) for line in _problem(findings)]
     lines += [notice_line(notice) for notice in report.notices]
-    lines.append(_summary(report, len(problems)))
-    return "\n".join(map(printable, lines))
+    return "\n".join(map(printable, [*lines, *summary(report)]))
 
 
 def _problem(findings: list[Finding]) -> list[str]:
@@ -38,24 +34,25 @@ def _problem(findings: list[Finding]) -> list[str]:
         heading += [f"    {_located(finding)}" for finding in findings[:_MAX_SUBJECTS]]
         if len(findings) > _MAX_SUBJECTS:
             heading.append(f"    and {len(findings) - _MAX_SUBJECTS} more")
+    code = [f"    {first.code}"] if first.code else []
     harms = dict.fromkeys(finding.problem for finding in findings)
-    return [*heading, *(f"  {harm}" for harm in harms), f"  Fix: {first.fix}", ""]
+    return [*heading, *(f"  {harm}" for harm in harms), f"  Fix: {first.fix}", *code, ""]
 
 
 def _located(finding: Finding) -> str:
     return f"{finding.subject} ({finding.source.path}:{finding.source.line})" if finding.source else finding.subject
 
 
-def _summary(report: Report, problems: int) -> str:
-    checked = f"Checked {_count(report.resources, 'resource')}"
-    levels = Counter(finding.level for finding in report.findings)
-    found = (
-        f"{_count(problems, 'problem')} ({levels['mandatory']} mandatory and {levels['advisory']} advisory findings)"
-    )
+def summary(report: Report) -> list[str]:
+    seen = [f"Saw {cluster}." for cluster in report.clusters[:_MAX_SUBJECTS]]
+    if len(report.clusters) > _MAX_SUBJECTS:
+        seen.append(f"Saw {count(len(report.clusters) - _MAX_SUBJECTS, 'more cluster')}.")
+    levels, total = Counter(finding.level for finding in report.findings), len(problems(report.findings))
+    found = f"{count(total, 'problem')} ({levels['mandatory']} mandatory and {levels['advisory']} advisory findings)"
     left_out = Counter("in the baseline" if entry.in_baseline else "exempt" for entry in report.suppressed)
-    parts = [found if problems else "no findings", *(f"{count} {why}" for why, count in sorted(left_out.items()))]
-    return f"{checked}: {', '.join(parts)}." + (" `firstup explain RULE` says more." if problems else "")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    parts = [found if total else "no findings", *(f"{number} {why}" for why, number in sorted(left_out.items()))]
+    verdict = f"Checked {count(report.resources, 'resource')}: {', '.join(parts)}."
+    return [
+        *(seen or ["Saw no managed cluster, node pool or Kubernetes object."]),
+        verdict + (" `firstup explain RULE` says more." if total else ""),
+    ]

@@ -6,6 +6,7 @@ from firstup_policies.rules import (
     addon_with_two_owners,
     ambient_kubeconfig,
     api_before_access,
+    api_before_firewall,
     api_before_pool,
     association_before_entry,
     aws_auth_race,
@@ -14,6 +15,7 @@ from firstup_policies.rules import (
     cluster_named_by_string,
     cni_after_nodes,
     custom_resource_before_crd,
+    entry_with_two_owners,
     expiring_token,
     gate_before_subject,
     nodes_before_egress,
@@ -21,6 +23,7 @@ from firstup_policies.rules import (
     object_outlives_controller,
     object_races_webhook,
     parallel_control_plane_joins,
+    pod_before_dns,
     pod_before_identity,
     pool_before_gateway,
     role_used_before_policy,
@@ -32,6 +35,7 @@ RULES: dict[str, Rule] = {
     for rule in (
         addon_before_nodes.RULE,
         cni_after_nodes.RULE,
+        pod_before_dns.RULE,
         api_before_pool.RULE,
         pool_before_gateway.RULE,
         bootstrap_before_endpoint.RULE,
@@ -39,6 +43,7 @@ RULES: dict[str, Rule] = {
         addon_with_two_owners.RULE,
         api_before_access.RULE,
         association_before_entry.RULE,
+        entry_with_two_owners.RULE,
         aws_auth_race.RULE,
         pod_before_identity.RULE,
         custom_resource_before_crd.RULE,
@@ -51,6 +56,7 @@ RULES: dict[str, Rule] = {
         object_races_webhook.RULE,
         role_used_before_policy.RULE,
         nodes_before_egress.RULE,
+        api_before_firewall.RULE,
         expiring_token.RULE,
     )
 }

@@ -1,9 +1,13 @@
+import re
+
 from firstup_policies.graph import Resource
 from firstup_policies.graph.values import HIDDEN
 from firstup_policies.rules.example import KAPSULE_CLUSTER, KAPSULE_POOL, Example
 from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack, objects_not_after
+
+_LOGIN = re.compile(r"kube.?config|get-credentials|kubernetes config", re.IGNORECASE)
 
 
 def find(stack: Stack) -> Verdicts:
@@ -13,7 +17,7 @@ def find(stack: Stack) -> Verdicts:
     logins = [
         command
         for command in stack.graph.of_type(types.LOCAL_COMMAND)
-        if command.after_any(clusters) and (command.get("create") is HIDDEN or "kubeconfig" in command.text("create"))
+        if command.after_any(clusters) and (command.get("create") is HIDDEN or _LOGIN.search(command.text("create")))
     ]
     names = join_labels(clusters, "or")
     harm = f"It goes to the cluster in this machine's kubeconfig, which on a new stack is not {names}."

@@ -14,7 +14,7 @@ def find(stack: Stack) -> Verdicts:
         for subject in cluster.of_type(*CLUSTER_INPUT):
             if not subject.after(made):
                 name = CLUSTER_INPUT[subject.type]
-                output = name.removeprefix("cluster").lower()
+                output = "id" if name.endswith("Id") else "name"
                 yield Race(subject, [made], _HARM, fix=f"Set {name} from the `{output}` output of {made.label}.")
         for subject in objects_not_after(cluster.objects, [made]):
             yield Race(subject, [made], _PASTED, on_provider=True)

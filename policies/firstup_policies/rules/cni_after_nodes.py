@@ -2,16 +2,20 @@ from firstup_policies.graph.order import shortest_path
 from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, join_labels
 from firstup_policies.stack import software, types
+from firstup_policies.stack.cni import lacks_cni
 from firstup_policies.stack.pools import is_empty
 from firstup_policies.stack.stack import Stack, gates
 
 
 def find(stack: Stack) -> Verdicts:
     for cluster in stack.clusters.all:
-        if not cluster.has_no_bootstrap_addons or cluster.supplies_own_nodes:
+        if cluster.supplies_own_nodes:
             continue
         cnis = software.cnis(cluster)
-        need_ready_nodes = [g for g in cluster.of_type(types.NODE_GROUP) if not is_empty(g)] + gates(cluster, "nodes")
+        if not cluster.has_no_bootstrap_addons:
+            cnis = [cni for cni in cnis if software.name_of(cni) != "vpc-cni"]
+        waiting = [g for g in cluster.of_type(types.NODE_GROUP) if not is_empty(g)] + gates(cluster, "nodes")
+        need_ready_nodes = [resource for resource in waiting if cnis and lacks_cni(stack, cluster, resource)]
         # One CNI that can start is enough: another may be chained to it later.
         if not all(cni.after_any(need_ready_nodes) for cni in cnis):
             continue
@@ -20,7 +24,7 @@ def find(stack: Stack) -> Verdicts:
             route = " -> ".join(dict.fromkeys(step.label for step in shortest_path(cni, blocked[0])))
             harm = (
                 f"It waits for {join_labels(blocked)}, whose nodes cannot turn Ready without it. "
-                "The cluster has no bootstrap CNI, so this is certain to fail."
+                "They start without the CNI plugin of EKS, so this is certain to fail."
             )
             fix = f"Break the path {route}, and let the nodes wait for the CNI instead (with skipAwait on a release)."
             yield Race(cni, [], harm, fix=fix, related=blocked)
@@ -35,7 +39,8 @@ RULE = Rule(
         With `bootstrapSelfManagedAddons` off, EKS installs no CNI (pod network) plugin. The creation of a managed node
         group finishes only when its nodes are Ready, and a node is Ready only when a CNI plugin runs on it. A CNI
         plugin that depends on the node group therefore never starts, and the node group fails with
-        `NodeCreationFailure`.
+        `NodeCreationFailure`. The same holds for a node group that waits for a patch or a command which takes the
+        `aws-node` DaemonSet off its nodes.
     """,
     silent=(
         "EKS installs its own CNI plugin, which it does by default, or the cluster uses EKS Auto Mode.",

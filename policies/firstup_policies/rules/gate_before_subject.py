@@ -7,7 +7,7 @@ from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import catalog, endpoints, objects, software, types
 from firstup_policies.stack.access import first_pools, missing_grants
 from firstup_policies.stack.clusters import Cluster
-from firstup_policies.stack.pools import pools_of, selected
+from firstup_policies.stack.pools import is_empty, pools_of, selected
 from firstup_policies.stack.stack import Stack, objects_not_after
 
 _EARLY = (
@@ -68,8 +68,8 @@ def _subjects(stack: Stack, gate: Resource) -> Iterator[list[Resource]]:
             and not cluster.supplies_own_nodes
             and not gate.get("condition", "allowZero")
         ):
-            pools = selected(pools_of(cluster, stack.clusters), mapping(gate.inputs, "condition", "labels"))
-            yield [pool.resource for pool in pools if not pool.is_empty]
+            pools = selected(pools_of(cluster, stack.machines), mapping(gate.inputs, "condition", "labels"))
+            yield [pool.resource for pool in pools if not is_empty(pool.resource)]
 
 
 def _workload_creators(gate: Resource, cluster: Cluster) -> list[Resource]:

@@ -1,7 +1,7 @@
 from firstup_policies.graph import Resource
 from firstup_policies.rules.example import Example
 from firstup_policies.rules.rule import Race, Rule, Verdicts
-from firstup_policies.stack import catalog, load_balancers, objects, software
+from firstup_policies.stack import catalog, load_balancers, objects, software, types
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.stack import Stack
 
@@ -13,6 +13,10 @@ _FINALIZED = {
     "keda.sh": ("keda", "its namespace cannot be deleted"),
 }
 _BALANCER = "its load balancer stays behind and blocks the VPC"
+_CLASS = (
+    "It names its node class by a string. On destroy the class can go first, "
+    "and then hangs on a finalizer for as long as the pool has nodes."
+)
 
 
 def find(stack: Stack) -> Verdicts:
@@ -31,6 +35,16 @@ def find(stack: Stack) -> Verdicts:
             if not subject.after_any(needs) and not any(objects.rendered_together(subject, need) for need in needs):
                 harm = f"On destroy the controller can go first. Then the delete hangs on a finalizer, and {leftover}."
                 yield Race(subject, needs, harm, any_of=True)
+        yield from _pools_beside_classes(cluster)
+
+
+def _pools_beside_classes(cluster: Cluster) -> Verdicts:
+    for pool in cluster.of_type(*types.KARPENTER_POOLS):
+        name = pool.text("spec", "template", "spec", "nodeClassRef", "name")
+        for node_class in cluster.of_type(*types.NODE_CLASSES) if name else ():
+            is_its_own = node_class.text("metadata", "name") == name
+            if is_its_own and not pool.after(node_class) and not objects.rendered_together(pool, node_class):
+                yield Race(pool, [node_class], _CLASS)
 
 
 def _with_balancer(cluster: Cluster, controllers: list[Resource]) -> list[Resource]:
@@ -58,7 +72,7 @@ RULE = Rule(
         object's finalizer, or the cloud resources behind the object.
 
         A Helm release counts as such an object if its values ask for a load balancer from the AWS Load Balancer
-        Controller.
+        Controller. A NodePool must also depend on its node class, which cannot be deleted while the pool has nodes.
     """,
     silent=(
         "The stack does not install the controller.",

@@ -1,60 +1,46 @@
-from collections.abc import Hashable
 from itertools import product
 
 from firstup_policies.graph import Graph, Resource
-from firstup_policies.graph.values import dig, text, walk
 from firstup_policies.rules.example import NODE_GROUP, Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
-from firstup_policies.stack import catalog, objects, software, types
-from firstup_policies.stack.pods import WORKLOADS
+from firstup_policies.stack import accounts, catalog, objects, software, types
 from firstup_policies.stack.references import Groups
 from firstup_policies.stack.stack import Stack
 
-_NEVER = "A pod that is admitted before its association gets no AWS credentials, and stays so until it is recreated."
+_NEVER = "A pod that is admitted before its identity gets no AWS credentials, and stays so until it is recreated."
 _LATE = (
     "Its pods may start before their AWS credentials work. On destroy they can lose them before they have cleaned up."
 )
 
 
 def find(stack: Stack) -> Verdicts:
-    graph = stack.graph
-    for cluster in stack.clusters.all:
-        if not (associations := cluster.of_type(types.POD_IDENTITY)):
+    graph, clusters = stack.graph, stack.clusters.all
+    # Nothing ties the name of another stack's cluster to its kubeconfig, so there the account alone must match.
+    elsewhere = [one for cluster in clusters if not cluster.resource for one in cluster.of_type(types.POD_IDENTITY)]
+    for cluster in clusters:
+        associations = cluster.of_type(types.POD_IDENTITY) or ([] if cluster.resource else elsewhere)
+        if not (associations or cluster.of_type(accounts.ACCOUNT_PATCH)):
             continue
-        by_account = Groups()
-        for association in associations:
-            namespaces = objects.name_keys(
-                graph, association.get("namespace"), association, types.NAMESPACE, "namespace"
-            )
-            account = association.get("serviceAccount")
-            accounts = objects.name_keys(graph, account, association, types.SERVICE_ACCOUNT, "serviceAccount")
-            by_account.add(product(namespaces, accounts), association)
+        by_account, annotated = _by_account(graph, associations), accounts.annotated_accounts(graph, cluster)
         agents = [] if cluster.supplies_own_nodes else software.installed(cluster).get(catalog.IDENTITY_AGENT, [])
-        for subject in cluster.of_type(*software.INSTALLERS, *WORKLOADS, types.DAEMON_SET):
-            namespace = objects.namespace_of(subject)
-            namespaces = objects.name_keys(graph, namespace, subject, types.NAMESPACE, "namespace", "metadata")
-            own = by_account.find(product(namespaces, _accounts(graph, subject)))
-            policies = [policy for association in own for policy in stack.policies_of(association, "roleArn")]
-            if own and (needs := not_awaited(subject, own + policies + agents)):
+        for subject in accounts.pod_owners(cluster):
+            keys = accounts.runs_as(graph, subject)
+            own = by_account.find(keys)
+            support = [policy for association in own for policy in stack.policies_of(association, "roleArn")]
+            support += agents if own else []
+            # A patch that follows the pods' owner is for an account that the owner makes.
+            own += [r for r in annotated.find(keys) if r.type == accounts.ACCOUNT_PATCH and not r.after(subject)]
+            if needs := not_awaited(subject, own + support):
                 yield Race(subject, needs, _NEVER if not_awaited(subject, own) else _LATE)
 
 
-def _accounts(graph: Graph, subject: Resource) -> set[Hashable]:
-    """The service accounts that its pods run as, where the graph shows them."""
-    if subject.type not in software.INSTALLERS:
-        name = dig(objects.pod_template(subject), "spec", "serviceAccountName") or "default"
-        return objects.name_keys(graph, name, subject, types.SERVICE_ACCOUNT, "spec")
-    if subject.get("podIdentityAssociations") or subject.get("serviceAccountRoleArn"):
-        return set()
-    stated: set[Hashable] = set()
-    for key, value in walk(software.settings(subject)):
-        if key in ("serviceAccount", "serviceAccountName"):
-            name = text(value) or dig(value, "name")
-            stated |= objects.name_keys(graph, name, subject, types.SERVICE_ACCOUNT, "values")
-    name = software.name_of(subject)
-    # By convention, a chart names its account after the release or after itself.
-    defaults = catalog.lookup(name).service_accounts or (name, subject.text("name"), f"{subject.text('name')}-{name}")
-    return stated or {"aws-node" if name == "vpc-cni" else name, *defaults}
+def _by_account(graph: Graph, associations: list[Resource]) -> Groups:
+    groups = Groups()
+    for one in associations:
+        namespaces = objects.name_keys(graph, one.get("namespace"), one, types.NAMESPACE, "namespace")
+        names = objects.name_keys(graph, one.get("serviceAccount"), one, types.SERVICE_ACCOUNT, "serviceAccount")
+        groups.add(product(namespaces, names), one)
+    return groups
 
 
 RULE = Rule(
@@ -67,7 +53,7 @@ RULE = Rule(
     why="""
         EKS injects AWS credentials into a pod when the pod is admitted, and only if a Pod Identity association for the
         pod's service account exists by then. The association gives the service account as a plain string, which creates
-        no dependency.
+        no dependency. A patch that adds the IRSA annotation to an existing service account must come first too.
 
         The rule finds the service account in the pod spec, in the chart's values, or in the defaults of known charts
         and add-ons.

@@ -54,9 +54,11 @@ def not_awaited(subject: Resource, needs: Iterable[Resource]) -> list[Resource]:
     return [need for need in dict.fromkeys(needs) if need is not subject and not subject.after(need)]
 
 
-def join_labels(resources: Sequence[Resource], word: str = "and") -> str:
+def join_labels(
+    resources: Sequence[Resource], word: str = "and", label: Callable[[Resource], str] | None = None
+) -> str:
     """Names for a sentence."""
-    labels = sorted(resource.label for resource in resources[:1000])
+    labels = sorted(label(resource) if label else resource.label for resource in resources[:1000])
     if len(resources) > 4:
         labels[3:] = [f"{len(resources) - 3} more"]
     return f"{', '.join(labels[:-1])} {word} {labels[-1]}" if len(labels) > 1 else "".join(labels)

@@ -1,7 +1,7 @@
 """What must exist before a cluster's API lets the deployer in."""
 
 from firstup_policies.graph import Resource
-from firstup_policies.graph.values import is_false, strings
+from firstup_policies.graph.values import is_false, items, strings, text
 from firstup_policies.stack import types
 from firstup_policies.stack.clusters import Cluster
 from firstup_policies.stack.pools import is_empty
@@ -23,8 +23,8 @@ def admin_grants(cluster: Cluster) -> list[Resource]:
     """The cluster-wide grants that could be a deployer's."""
     return [
         grant
-        for grant in cluster.of_type(types.ACCESS_POLICY)
-        if grant.text("accessScope", "type") != "namespace" and not _only_reads(grant)
+        for grant in cluster.of_type(types.ACCESS_POLICY, types.ACCESS_ENTRY)
+        if any(text(policy, "accessScope", "type") != "namespace" for policy in _writing_policies(grant))
     ]
 
 
@@ -38,15 +38,18 @@ def missing_grants(
     if not cluster.made_as(types.EKS_CLUSTER):
         return [], []
     entries = [entry for entry in cluster.of_type(types.ACCESS_ENTRY) if entry.get("kubernetesGroups")]
-    grants = [grant for grant in cluster.of_type(types.ACCESS_POLICY) if not _only_reads(grant)] + entries
+    writers = filter(_writing_policies, cluster.of_type(types.ACCESS_POLICY, types.ACCESS_ENTRY))
+    grants = list(dict.fromkeys([*writers, *entries]))
     own = [grant for grant in grants if _authenticates_as(stack, client, login, grant)]
     if own:
         return own, own
     return (admin_grants(cluster), grants) if is_false(creator_setting(cluster)) else ([], [])
 
 
-def _only_reads(grant: Resource) -> bool:
-    return grant.text("policyArn").endswith("ViewPolicy")
+def _writing_policies(grant: Resource) -> list[object]:
+    """An access entry of aws-native holds its policies itself."""
+    policies = [grant.inputs] if grant.type == types.ACCESS_POLICY else items(grant.inputs, "accessPolicies")
+    return [policy for policy in policies if not text(policy, "policyArn").endswith("ViewPolicy")]
 
 
 def _authenticates_as(stack: Stack, client: Resource, login: str, grant: Resource) -> bool:

@@ -10,6 +10,8 @@ class Software(NamedTuple):
     waits_for_pods: bool = True
     """False for DaemonSets and bare CRDs, which are ready on a cluster without nodes."""
     has_service: bool = True
+    needs_dns: bool = True
+    """False if its pods turn ready while they can reach nothing but the API server."""
     is_cni: bool = False
     one_per_cluster: bool = False
     tolerates: tuple[str, ...] = ()
@@ -27,7 +29,7 @@ class Software(NamedTuple):
 CRITICAL = ("CriticalAddonsOnly",)
 _PODLESS = Software(waits_for_pods=False, has_service=False)
 _AGENT = _PODLESS._replace(one_per_cluster=True)
-_CNI = Software(is_cni=True, has_service=False, tolerates=("*",))
+_CNI = Software(is_cni=True, needs_dns=False, has_service=False, tolerates=("*",))
 _DRIVER = Software(has_service=False, one_per_cluster=True, tolerates=CRITICAL)
 _ARGO = Software(api_groups=("argoproj.io",), crd_switches=("crds.install",))
 _KARPENTER = ("karpenter.sh", "karpenter.k8s.aws")
@@ -43,11 +45,12 @@ CATALOG = {
     "cilium": _CNI._replace(api_groups=("cilium.io",)),
     "calico": _CNI._replace(api_groups=("operator.tigera.io",)),
     "kube-proxy": _AGENT,
-    "coredns": Software(one_per_cluster=True),
+    "coredns": Software(needs_dns=False, one_per_cluster=True),
     "node-local-dns": Software(waits_for_pods=False),
-    LOAD_BALANCER_CONTROLLER: Software(api_groups=("elbv2.k8s.aws",)),
-    "metallb": Software(api_groups=("metallb.io",), crd_switches=("crds.enabled",)),
-    "traefik": Software(api_groups=_TRAEFIK),
+    "ingress-nginx": Software(needs_dns=False),
+    LOAD_BALANCER_CONTROLLER: Software(needs_dns=False, api_groups=("elbv2.k8s.aws",)),
+    "metallb": Software(needs_dns=False, api_groups=("metallb.io",), crd_switches=("crds.enabled",)),
+    "traefik": Software(needs_dns=False, api_groups=_TRAEFIK),
     "traefik-crds": _PODLESS._replace(api_groups=_TRAEFIK),
     "istio-base": _PODLESS._replace(api_groups=_ISTIO),
     "linkerd-crds": _PODLESS._replace(api_groups=("linkerd.io", "policy.linkerd.io")),
@@ -67,10 +70,11 @@ CATALOG = {
     "aws-efs-csi-driver": _DRIVER._replace(service_accounts=("efs-csi-controller-sa", "efs-csi-node-sa")),
     "aws-fsx-csi-driver": _DRIVER._replace(service_accounts=("fsx-csi-controller-sa",)),
     "aws-mountpoint-s3-csi-driver": _AGENT._replace(service_accounts=("s3-csi-driver-sa",)),
-    "snapshot-controller": _DRIVER._replace(api_groups=("snapshot.storage.k8s.io",)),
+    "snapshot-controller": _DRIVER._replace(needs_dns=False, api_groups=("snapshot.storage.k8s.io",)),
     "velero": Software(service_accounts=("velero-server",), api_groups=("velero.io",)),
     # Certificates, secrets and admission
     "cert-manager": Software(
+        needs_dns=False,
         one_per_cluster=True,
         api_groups=("cert-manager.io", "acme.cert-manager.io"),
         crd_switches=("crds.enabled", "installCRDs"),
@@ -80,13 +84,14 @@ CATALOG = {
     "external-secrets": Software(
         api_groups=("external-secrets.io", "generators.external-secrets.io"), crd_switches=("installCRDs",)
     ),
-    "sealed-secrets": Software(api_groups=("bitnami.com",)),
+    "sealed-secrets": Software(needs_dns=False, api_groups=("bitnami.com",)),
     "secrets-store-csi-driver": _PODLESS._replace(api_groups=("secrets-store.csi.x-k8s.io",)),
     "secrets-store-csi-driver-provider-aws": _PODLESS,
     "kyverno": Software(api_groups=("kyverno.io",), crd_switches=("crds.install",)),
     "gatekeeper": Software(api_groups=("templates.gatekeeper.sh", "config.gatekeeper.sh", "mutations.gatekeeper.sh")),
     # Metrics and logs
-    "metrics-server": Software(one_per_cluster=True),
+    "kube-state-metrics": Software(needs_dns=False),
+    "metrics-server": Software(needs_dns=False, one_per_cluster=True),
     "kube-prometheus-stack": Software(api_groups=_PROMETHEUS, crd_switches=("crds.enabled",)),
     "prometheus-operator-crds": _PODLESS._replace(api_groups=_PROMETHEUS),
     "prometheus-node-exporter": Software(waits_for_pods=False),
@@ -106,7 +111,7 @@ CATALOG = {
     "crossplane": Software(api_groups=("pkg.crossplane.io", "apiextensions.crossplane.io")),
     "cloudnative-pg": Software(api_groups=("postgresql.cnpg.io",), crd_switches=("crds.create",)),
     "strimzi-kafka-operator": Software(api_groups=("kafka.strimzi.io",), has_service=False),
-    "reloader": Software(has_service=False),
+    "reloader": Software(needs_dns=False, has_service=False),
     "descheduler": _PODLESS,
     "raw": _PODLESS,
 }

@@ -1,13 +1,13 @@
 """Which cluster each pool, add-on, provider and object belongs to."""
 
-import base64
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from firstup_policies.graph import Graph, Resource
-from firstup_policies.graph.values import HIDDEN, is_false, is_true, items, strings, text
-from firstup_policies.stack import types
+from firstup_policies.graph.values import HIDDEN, is_false, is_true, strings
+from firstup_policies.stack import clouds, types
+from firstup_policies.stack.machines import MACHINES, Machines
 from firstup_policies.stack.references import References
 
 # The input by which each type of resource names its cluster.
@@ -21,12 +21,9 @@ CLUSTER_INPUT = {
     types.IDENTITY_PROVIDER: "clusterName",
     types.CAPABILITY: "clusterName",
     types.KAPSULE_POOL: "clusterId",
+    **{cloud.pool: cloud.cluster_input for cloud in clouds.CLOUDS},
 }
-_LAUNCH_TYPES = (types.LAUNCH_TEMPLATE, types.LAUNCH_CONFIGURATION)
-_LAUNCH_INPUTS = ("launchTemplate", "launchConfiguration", "mixedInstancesPolicy", "templateBody")
-_JOINS_CLUSTER = re.compile(
-    r"""bootstrap\.sh\s+["']?(\w[\w-]*)|cluster:\s+name:\s*["']?([\w-]+)|cluster-name\s*=\s*"([\w-]+)"""
-)
+_CLUSTER_OF_POOL = {types.KAPSULE_POOL: types.KAPSULE_CLUSTER} | {cloud.pool: cloud.cluster for cloud in clouds.CLOUDS}
 _SERVER = re.compile(r"https://([\w.-]+)")
 _MAX_HOPS = 4
 
@@ -52,9 +49,11 @@ class Cluster:
 
     @property
     def supplies_own_nodes(self) -> bool:
-        """EKS Auto Mode starts nodes on demand; hybrid and Kosmos clusters take machines from anywhere."""
+        """Auto Mode and Autopilot start nodes on demand; hybrid and Kosmos clusters take machines from anywhere."""
         if self.resource is None:
             return False
+        if cloud := clouds.BY_CLUSTER.get(self.resource.type):
+            return any(self.resource.get(*path.split(".")) not in (None, False, "Manual") for path in cloud.on_demand)
         auto = self.resource.get("computeConfig", "enabled")
         hybrid = self.resource.get("remoteNetworkConfig")
         return is_true(auto) or auto is HIDDEN or bool(hybrid) or self.resource.text("type").startswith("multicloud")
@@ -66,7 +65,7 @@ class Cluster:
 
 
 class Clusters:
-    def __init__(self, graph: Graph, references: References) -> None:
+    def __init__(self, graph: Graph, references: References, machines: Machines) -> None:
         self._graph, self._references = graph, references
         self._by_key: dict[Hashable, Cluster] = {r: Cluster(r) for r in graph.of_type(*types.CLUSTERS)}
         self._by_host = {host: cluster for cluster in self._by_key.values() for host in _hosts(cluster.resource)}
@@ -74,8 +73,8 @@ class Clusters:
         for token, name in CLUSTER_INPUT.items():
             for resource in graph.of_type(token):
                 self._add(resource, self._named_by(resource, name))
-        for resource in graph.of_type(types.AUTOSCALING_GROUP, types.CLOUDFORMATION_STACK, types.INSTANCE):
-            self._add(resource, self._joined_by(resource))
+        for resource in graph.of_type(*MACHINES):
+            self._add(resource, self._only(machines.joined_by(resource)))
         for gate in graph.of_type(types.GATE):
             self._add(gate, self._upstream_of(gate, "access"))
         self._add_objects()
@@ -83,15 +82,6 @@ class Clusters:
 
     def of(self, resource: Resource) -> Cluster | None:
         return self._of.get(resource) or (self._of.get(resource.provider) if resource.provider else None)
-
-    def launch_settings(self, machines: Resource) -> list[Resource]:
-        """The launch templates and configurations of a group of machines."""
-        return [t for name in _LAUNCH_INPUTS for t in self._references.targets(machines, name, *_LAUNCH_TYPES)]
-
-    def user_data(self, machines: Resource) -> str:
-        """All that can be read of the scripts that these machines boot with."""
-        settings = [machines, *self.launch_settings(machines)]
-        return "\n".join(_decoded(r.text(name)) for r in settings for name in ("userData", "userDataBase64"))
 
     def _add(self, resource: Resource, cluster: Cluster | None) -> None:
         if cluster is not None:
@@ -128,7 +118,7 @@ class Clusters:
         return self._only(s for s in self._graph.sources(resource, name) if s.is_external and s.type in types.CLUSTERS)
 
     def _named_by(self, resource: Resource, name: str) -> Cluster:
-        token = types.KAPSULE_CLUSTER if resource.type == types.KAPSULE_POOL else types.EKS_CLUSTER
+        token = _CLUSTER_OF_POOL.get(resource.type, types.EKS_CLUSTER)
         targets = self._references.targets(resource, name, token)
         if cluster := self._read(resource, name) or self._only([t for t in targets if not t.is_external] or targets):
             return cluster
@@ -137,26 +127,6 @@ class Clusters:
         place = resource.text("region") or (resource.provider.text("region") if resource.provider else "")
         keys = frozenset(self._references.identities(resource, name, token))
         return self._keyed((keys, place) if keys else resource)
-
-    def _joined_by(self, machines: Resource) -> Cluster | None:
-        """Machines join the cluster that their boot script or their ownership tag names."""
-        settings = self.launch_settings(machines)
-        if machines.type == types.CLOUDFORMATION_STACK and not settings:
-            return None
-        script = self.user_data(machines)
-        names = ["".join(match) for match in _JOINS_CLUSTER.findall(script)]
-        for tag in items(machines.inputs, "tags"):
-            prefix, _, name = text(tag, "key").rpartition("/")
-            if prefix == "kubernetes.io/cluster":
-                names.append(name)
-            elif name in ("eks:cluster-name", "aws:eks:cluster-name"):
-                names.append(text(tag, "value"))
-        named = [r for name in names for r in self._references.named(name, machines, types.EKS_CLUSTER)]
-        # A bastion's script names the cluster too, but only to sign in to it.
-        if named or machines.type == types.INSTANCE or "update-kubeconfig" in script:
-            return self._only(named)
-        sources = [s for r in settings for s in self._graph.sources(r, "userData", "userDataBase64")]
-        return self._only(s for s in sources + self._graph.sources(machines, "tags") if s.type == types.EKS_CLUSTER)
 
     def _reached_by(self, provider: Resource) -> Cluster:
         if cluster := self._read(provider, "kubeconfig"):
@@ -189,10 +159,3 @@ class Clusters:
 def _hosts(cluster: Resource | None) -> list[str]:
     urls = strings([cluster.output("endpoint"), cluster.output("apiserverUrl")]) if cluster else []
     return [host.lower() for url in urls for host in _SERVER.findall(url)]
-
-
-def _decoded(script: str) -> str:
-    try:
-        return base64.b64decode(script, validate=True).decode()
-    except ValueError:
-        return script

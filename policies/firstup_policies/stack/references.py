@@ -76,7 +76,8 @@ class References:
         if tokens not in self._indexes:
             index = self._indexes[tokens] = defaultdict(list)
             for resource in self._graph.of_type(*tokens) + [r for r in self._graph.external if r.type in tokens]:
-                names = {text(resource.state, "id"), resource.text("name"), *map(resource.output, _OUTPUT_NAMES)}
+                names = {text(resource.state, "id"), *map(resource.output, _OUTPUT_NAMES)}
+                names |= {resource.text("name"), resource.text("resourceName")}
                 for name in {_SCALEWAY_LOCALITY.sub("", name) for name in names} - {""}:
                     index[name].append(resource)
         return self._indexes[tokens]
@@ -87,6 +88,9 @@ class Groups:
 
     def __init__(self) -> None:
         self._members: dict[Hashable, list[Resource]] = defaultdict(list)
+
+    def __bool__(self) -> bool:
+        return bool(self._members)
 
     def add(self, keys: Iterable[Hashable], resource: Resource) -> None:
         for key in keys:

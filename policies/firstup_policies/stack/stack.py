@@ -7,6 +7,7 @@ from firstup_policies.graph import Graph, Resource
 from firstup_policies.graph.order import mask_of
 from firstup_policies.stack import types
 from firstup_policies.stack.clusters import Cluster, Clusters
+from firstup_policies.stack.machines import Machines
 from firstup_policies.stack.references import Groups, References
 
 
@@ -14,11 +15,15 @@ class Stack:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.references = References(graph)
-        self.clusters = Clusters(graph, self.references)
+        self.machines = Machines(graph, self.references, self.policies_of)
+        self.clusters = Clusters(graph, self.references, self.machines)
 
     def policies_of(self, user: Resource, path: str) -> list[Resource]:
         """The attachments and inline policies of the role that an input names."""
         return self._policies.find(self.references.identities(user, path, types.ROLE))
+
+    def attached_to(self, role: Resource) -> list[Resource]:
+        return self._policies.find([role])
 
     @cached_property
     def _policies(self) -> Groups:
@@ -29,8 +34,8 @@ class Stack:
 
     @cached_property
     def unrendered(self) -> list[Resource]:
-        """Charts and manifests of which a preview shows nothing, since their provider's kubeconfig is unknown."""
-        return [r for r in self.graph.of_type(*types.REMOTE_RENDERERS) if not self.graph.inside(r)]
+        """Charts and manifests of which a preview shows nothing, since their values or their kubeconfig are unknown."""
+        return [r for r in self.graph.of_type(*sorted(types.RENDERERS)) if not self.graph.inside(r)]
 
 
 def gates(cluster: Cluster, *kinds: str) -> list[Resource]:

@@ -1,6 +1,7 @@
 """The type tokens that rules look for."""
 
 from firstup_policies.graph import tokens
+from firstup_policies.stack import clouds
 
 EKS_CLUSTER = "aws:eks/cluster:Cluster"
 NODE_GROUP = "aws:eks/nodeGroup:NodeGroup"
@@ -25,12 +26,21 @@ INSTANCE_PROFILE = "aws:iam/instanceProfile:InstanceProfile"
 ROLE_POLICY = "aws:iam/rolePolicy:RolePolicy"
 ROLE_ATTACHMENT = "aws:iam/rolePolicyAttachment:RolePolicyAttachment"
 POLICY_ATTACHMENT = "aws:iam/policyAttachment:PolicyAttachment"
+OIDC_PROVIDER = "aws:iam/openIdConnectProvider:OpenIdConnectProvider"
 
+VPC = "aws:ec2/vpc:Vpc"
 SUBNET = "aws:ec2/subnet:Subnet"
 ROUTE = "aws:ec2/route:Route"
 ROUTE_TABLE = "aws:ec2/routeTable:RouteTable"
 ROUTE_ASSOCIATION = "aws:ec2/routeTableAssociation:RouteTableAssociation"
+DEFAULT_ROUTE_TABLE = "aws:ec2/defaultRouteTable:DefaultRouteTable"
+MAIN_ROUTE_ASSOCIATION = "aws:ec2/mainRouteTableAssociation:MainRouteTableAssociation"
 NAT_GATEWAY = "aws:ec2/natGateway:NatGateway"
+NETWORK_INTERFACE = "aws:ec2/networkInterface:NetworkInterface"
+VPC_ENDPOINT = "aws:ec2/vpcEndpoint:VpcEndpoint"
+SECURITY_GROUP = "aws:ec2/securityGroup:SecurityGroup"
+SECURITY_GROUP_RULE = "aws:ec2/securityGroupRule:SecurityGroupRule"
+INGRESS_RULE = "aws:vpc/securityGroupIngressRule:SecurityGroupIngressRule"
 
 LOAD_BALANCER = "aws:lb/loadBalancer:LoadBalancer"
 LISTENER = "aws:lb/listener:Listener"
@@ -50,7 +60,7 @@ KAPSULE_POOL = "scaleway:kubernetes/pool:Pool"
 PRIVATE_NETWORK = "scaleway:network/privateNetwork:PrivateNetwork"
 GATEWAY_NETWORK = "scaleway:network/gatewayNetwork:GatewayNetwork"
 
-CLUSTERS = (EKS_CLUSTER, KAPSULE_CLUSTER)
+CLUSTERS = (EKS_CLUSTER, KAPSULE_CLUSTER, *clouds.BY_CLUSTER)
 
 KUBERNETES_PROVIDER = "pulumi:providers:kubernetes"
 RELEASE = "kubernetes:helm.sh/v3:Release"
@@ -77,17 +87,19 @@ KARPENTER_POOLS = (
     "kubernetes:karpenter.sh/v1beta1:NodePool",
     "kubernetes:karpenter.sh/v1alpha5:Provisioner",
 )
-
-# Components that turn a chart or manifests into child resources. The provider's process builds the first four.
-REMOTE_RENDERERS = (
-    "kubernetes:helm.sh/v4:Chart",
-    "kubernetes:yaml/v2:ConfigFile",
-    "kubernetes:yaml/v2:ConfigGroup",
-    "kubernetes:kustomize/v2:Directory",
+NODE_CLASSES = (
+    "kubernetes:karpenter.k8s.aws/v1:EC2NodeClass",
+    "kubernetes:karpenter.k8s.aws/v1beta1:EC2NodeClass",
+    "kubernetes:eks.amazonaws.com/v1:NodeClass",
 )
+
+# Components that turn a chart or manifests into child resources.
 RENDERERS = frozenset(
     {
-        *REMOTE_RENDERERS,
+        "kubernetes:helm.sh/v4:Chart",
+        "kubernetes:yaml/v2:ConfigFile",
+        "kubernetes:yaml/v2:ConfigGroup",
+        "kubernetes:kustomize/v2:Directory",
         "kubernetes:helm.sh/v2:Chart",
         "kubernetes:helm.sh/v3:Chart",
         "kubernetes:yaml:ConfigFile",
