@@ -39,7 +39,7 @@ def serve() -> None:
 
         def ConfigureStack(self, request: Any, context: Any) -> Any:  # noqa: N802
             self.runtime = request.tags.get("pulumi:runtime", "")
-            return super().ConfigureStack(request, context)  # type: ignore[no-untyped-call]
+            return super().ConfigureStack(request, context)
 
         def Configure(self, request: Any, context: Any) -> Any:  # noqa: N802
             self.settings = request.policyConfig

@@ -86,7 +86,10 @@ def test_a_program_that_cannot_start_ends_the_rehearsal(sandbox):
     [
         ({}, "--stack dev", "there is no Pulumi.yaml"),
         ({"Pulumi.yaml": "- a"}, "--stack dev", "is not a project"),
-        ({"Pulumi.yaml": "runtime: {name: nodejs}"}, "--stack dev", "only Python programs, not nodejs"),
+        ({"Pulumi.yaml": "runtime: {name: cobol}"}, "--stack dev", "pulumi-language-cobol is not installed"),
+        ({"Pulumi.yaml": "runtime: python"}, "--stack dev --reference a/b/c", "takes STACK=FOLDER"),
+        ({"Pulumi.yaml": "runtime: python"}, "--stack dev --reference a/b/c=.", "no Pulumi project named b"),
+        ({"Pulumi.yaml": "runtime: python", "o.json": "[]"}, "--stack dev --reference a/b/c=o.json", "stack output"),
         ({"Pulumi.yaml": "runtime: python", "Pulumi.prod.yaml": ""}, "--stack prd", "Choose one of: prod"),
         ({"Pulumi.yaml": "runtime: python"}, "--stack '$(touch x)'", "bare name"),
         ({"Pulumi.yaml": "runtime: python"}, "--stack dev --runs 0", "--runs"),
@@ -108,3 +111,5 @@ def test_a_replay_keeps_every_setting_that_shapes_a_run():
     plan = Plan("dev", speed=120, minutes=5, parallel=1, allowed=("aws:sns/*",), tools="/my tools", charts="/charts")
     wanted = "firstup rehearse --stack dev --seed 7 --runs 1 --speed 120 --timeout 5 --parallel 1"
     assert plan.replay(7) == f"{wanted} --tools '/my tools' --charts /charts --allow-inert 'aws:sns/*'"
+    given = Plan("dev", references=("a/b/c=../b",), cluster=True)
+    assert given.replay(1).endswith("--runs 1 --reference a/b/c=../b --cluster")

@@ -22,7 +22,7 @@ def failure(
     stderr = stderr.strip().removeprefix("error: ")
     if is_error(stderr, auto.ConcurrentUpdateError):
         return LockError(f"{stack}: {stderr}\nWait for that run to end. If it is dead, call `unlock()`.")
-    causes = [error for error in errors if not _CLOSING_WORDS.fullmatch(error.message)]
+    causes = [error for error in errors if not is_closing(error)]
     message = "\n".join(dict.fromkeys(map(_explain, causes)))
     if causes and _FROM_GATE in causes[0].message:
         said, gate = _explain(causes[0]), gate_of(causes[0].urn)
@@ -34,6 +34,10 @@ def failure(
         return GateError(message, gate=gate, observation=observation.removesuffix("."), timeline=timeline)
     said = message or stderr or "Pulumi ended without saying why. It may have been killed."
     return EngineError(f"{stack}: {said}", urns=[error.urn for error in causes if error.urn], timeline=timeline)
+
+
+def is_closing(error: Diagnostic) -> bool:
+    return bool(_CLOSING_WORDS.fullmatch(error.message))
 
 
 def is_error(stderr: str, kind: type[auto.CommandError]) -> bool:

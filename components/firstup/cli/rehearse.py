@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,8 +15,10 @@ import typer
 from firstup._support.text import printable
 from firstup.cli.failing import CANNOT_RUN, refusing
 from firstup.cli.files import show
+from firstup.cli.rehearsal.given import Reference
 from firstup.cli.rehearsal.plan import MINUTES, SPEED, Plan, require_project
 from firstup.cli.sandbox import ChartsOption, ToolsOption, require_sandbox_extra
+from firstup.errors import FirstupError
 
 if TYPE_CHECKING:
     from firstup.cli.rehearsal.trial import Trial
@@ -45,12 +48,22 @@ def rehearse(
     speed: Annotated[float, typer.Option(callback=_positive, help="Cloud delays are divided by this.")] = SPEED,
     parallel: Annotated[int | None, typer.Option(min=1, help="Passed on to Pulumi.")] = None,
     timeout: Annotated[float, typer.Option(callback=_positive, help="Minutes after which a run is bad.")] = MINUTES,
+    reference: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STACK=PATH", help="A stack that it refers to: its project's folder, or its outputs."),
+    ] = None,
+    cluster: Annotated[
+        bool, typer.Option("--cluster", help="Start with a cluster, in the default kubeconfig.")
+    ] = False,
+    kubeconfig_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Start with a cluster, and set this config key to its kubeconfig.")
+    ] = None,
     tools: ToolsOption = None,
     charts: ChartsOption = None,
 ) -> None:
     """Bring a stack up and down on a simulated cloud, under hostile timing.
 
-    Exits 0 if every run is clean, 1 if one is bad, 2 if it could not rehearse, and 3 if types were not modelled.
+    Exits 0 if every run is clean, 1 if one shows a race, 2 if it could not rehearse, and 3 if types were not modelled.
     """
     require_sandbox_extra()
     from firstup_sandbox import ensure_programs, find_charts, find_tools
@@ -58,9 +71,22 @@ def rehearse(
     records, status = Path(tempfile.mkdtemp(prefix="firstup-rehearsal-")), CANNOT_RUN
     try:
         with refusing():
-            require_project(stack)
             chosen = find_tools(tools)
-            plan = Plan(stack, speed, timeout, parallel, tuple(allow_inert or ()), chosen.choice, find_charts(charts))
+            require_project(stack, chosen.programs)
+            plan = Plan(
+                stack,
+                speed,
+                timeout,
+                parallel,
+                tuple(allow_inert or ()),
+                chosen.choice,
+                find_charts(charts),
+                tuple(reference or ()),
+                cluster or bool(kubeconfig_key),
+                kubeconfig_key,
+            )
+            for option in plan.references:
+                Reference.parse(option)
             ensure_programs()
             typer.echo(chosen.summary)
             jobs = jobs or min(os.cpu_count() or 1, _MAX_JOBS_BY_DEFAULT)
@@ -73,13 +99,16 @@ def rehearse(
 
 def _run_all(plan: Plan, seeds: range, jobs: int, records: Path) -> tuple[list["Trial"], "Report"]:
     from firstup.cli.rehearsal import report
-    from firstup.cli.rehearsal.trial import check_order, run_trial
+    from firstup.cli.rehearsal.trial import check_order, is_explained, run_trial
 
     trials, stop, threads = [], threading.Event(), ThreadPoolExecutor(jobs)
+    calm = cache(lambda: run_trial(plan, None, [], records / "calm", stop))
     typer.echo(report.HEADING)
     try:
         order = threads.submit(check_order, plan, records / "preview", stop).result()
         for trial in threads.map(lambda n: run_trial(plan, n, order.findings, records / f"seed-{n}", stop), seeds):
+            if trial.verdict == "bad" and not is_explained(trial, order.findings) and _fails_alike(trial, calm()):
+                raise FirstupError(report.no_race(calm()))
             typer.echo(report.row(trial))
             trials.append(trial)
             if trial.verdict != "bad":
@@ -88,6 +117,10 @@ def _run_all(plan: Plan, seeds: range, jobs: int, records: Path) -> tuple[list["
         stop.set()
         threads.shutdown(cancel_futures=True)
     return trials, order
+
+
+def _fails_alike(hostile: "Trial", calm: "Trial") -> bool:
+    return calm.verdict == "bad" and not calm.hazards and bool(calm.failed & hostile.failed or not hostile.failed)
 
 
 def _conclude(plan: Plan, trials: list["Trial"], order: "Report") -> int:

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
@@ -21,6 +23,7 @@ _OWN_VERSION = "{}.{}.0".format(*OWN_ENGINE)
 class Sdk:
     name: str
     version: str
+    """Empty for any."""
     folder: str
 
 
@@ -28,7 +31,7 @@ def sdks_in(import_folders: Iterable[Path]) -> Iterator[Sdk]:
     for manifest in (found for folder in import_folders for found in folder.glob("*/pulumi-plugin.json")):
         described = json.loads(manifest.read_text())
         name, version = described.get("name"), described.get("version", "").removeprefix("v")
-        if described.get("resource") and name and version:
+        if described.get("resource") and name:
             yield Sdk(name, version, str(manifest.parent))
 
 
@@ -49,17 +52,28 @@ def install_all(settings: Settings) -> None:
             if program != "pulumi":
                 (on_path / program).symlink_to(path)
         elif (name := program.removeprefix(PLUGIN_PREFIX)) not in [sdk.name for sdk in sdks]:
-            _write_stub(settings, on_path / program, Sdk(name, "", ""))  # Only on PATH does it serve any version.
+            install(settings, [Sdk(name, "", "")])
     _install_own_python_host(settings)
 
 
 def install(settings: Settings, sdks: Iterable[Sdk]) -> None:
     for sdk in sdks:
         program = f"{PLUGIN_PREFIX}{sdk.name}"
-        if not (stub := _in_cache(settings, program, sdk.version)).exists():
+        if not sdk.version:  # Only on PATH does a plugin serve any version.
+            _write_stub(settings, settings.folder("bin") / program, sdk)
+        elif not (stub := _in_cache(settings, program, sdk.version)).exists():
             _write_stub(settings, stub, sdk)
             if shutil.which(program):  # Pulumi would prefer that one to the stub.
                 _write_stub(settings, settings.folder("bin") / program, sdk)
+
+
+def install_for_other_language(settings: Settings) -> None:
+    """Such a program's SDKs are not ours to read, but its language host names their plugins."""
+    about = subprocess.run([settings.program("pulumi"), "about", "--json"], capture_output=True, check=False)
+    needed = (json.loads(about.stdout).get("plugins") or []) if about.returncode == 0 else []
+    folders = {plugin["name"]: "" for plugin in needed if plugin.get("kind") != "language"}
+    folders |= {sdk.name: sdk.folder for sdk in own_sdks()}
+    install(settings, (Sdk(name, "", folder) for name, folder in folders.items() if re.fullmatch(r"[\w-]+", name)))
 
 
 def _install_own_python_host(settings: Settings) -> None:

@@ -69,6 +69,16 @@ class ProjectCopy:
         seen.write_bytes(content)
         return copy
 
+    def runtime(self) -> str:
+        runtime = _get(_parse(self._original), "runtime")
+        return _text(_get(runtime, "name") or runtime)
+
+    def is_first_use(self) -> bool:
+        """True once in a run."""
+        was_used = (mark := self._folder / "used").exists()
+        mark.touch()
+        return not was_used
+
     def aws_profiles(self) -> set[str]:
         files = [self._original, *self._folder.glob("Pulumi.*.y*ml")]
         nodes = (_get(_get(_parse(file), "config"), "aws:profile") for file in files)

@@ -1,5 +1,6 @@
 """What `pulumi` is inside a run: the real engine, shown a private copy of the project's settings."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -42,6 +43,9 @@ def main() -> None:
         namespaces.fork_mounts()
         for target, source in mounts.items():
             namespaces.bind(source, target)
+        if copy.runtime() != "python" and copy.is_first_use():
+            with contextlib.chdir(project.parent):
+                plugin_stubs.install_for_other_language(settings)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(engine := str(settings.program("pulumi")), [engine, *arguments])
 

@@ -8,10 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from firstup_sandbox.charts.repository import ChartRepository
+from firstup_sandbox.core.journal import INERT
 from firstup_sandbox.core.world import World
+from firstup_sandbox.plugins import sdk_source
+from firstup_sandbox.plugins.invented import Invention
 from firstup_sandbox.plugins.values import Properties, changed_keys
 
-USE_REAL_PLUGIN = "Run the real plugin instead: give the sandbox its folder with --tools."
+USE_REAL_PLUGIN = (
+    "Run the real plugin instead: install it with `pulumi install`, and give the sandbox its folder with --tools."
+)
 _POLL_SECONDS = 0.1
 
 
@@ -131,4 +136,10 @@ class Provider(ABC):
     def handler(self, resource_type: str) -> Handler: ...
 
     def invoke(self, token: str, arguments: Properties) -> Properties:
-        raise ProviderError(f"The sandbox does not model the function {token}. Pass its result in as config instead.")
+        """A function that is not modelled is inert, like a resource."""
+        if (shape := sdk_source.of_function(self.launch.sdk, token)) is None:
+            raise ProviderError(f"The sandbox does not model the function {token}. {USE_REAL_PLUGIN}")
+        self.launch.world.journal.record(token, INERT)
+        return (
+            Invention(token, f"inert-{hashlib.sha256(repr(arguments).encode()).hexdigest()[:8]}").of(shape) | arguments
+        )

@@ -1,5 +1,6 @@
 """Pulumi's provider protocol, over a `Provider`."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from firstup_sandbox.plugins.provider import (
     Provider,
     ProviderError,
 )
+from firstup_sandbox.plugins.schema import schema_for
 from firstup_sandbox.plugins.step_delays import StepDelays
 from firstup_sandbox.plugins.values import decode, encode
 
@@ -32,6 +34,7 @@ class Servicer:
         """Methods left out answer UNIMPLEMENTED, which the engine expects of older plugins."""
         methods: dict[str, tuple[Any, Callable[[Any], Any]]] = {
             "GetPluginInfo": (empty_pb2.Empty, lambda _: plugin_pb2.PluginInfo(version=self._provider.launch.version)),
+            "GetSchema": (pb.GetSchemaRequest, self._schema),
             "CheckConfig": (pb.CheckRequest, self._check_config),
             "DiffConfig": (pb.DiffRequest, self._diff_config),
             "Configure": (pb.ConfigureRequest, self._configure),
@@ -69,6 +72,10 @@ class Servicer:
                 clock.expect_engine()
 
         return guarded
+
+    def _schema(self, _: pb.GetSchemaRequest) -> pb.GetSchemaResponse:
+        launch = self._provider.launch
+        return pb.GetSchemaResponse(schema=json.dumps(schema_for(launch.name, launch.sdk, launch.cwd)))
 
     def _check_config(self, request: pb.CheckRequest) -> pb.CheckResponse:
         return pb.CheckResponse(inputs=encode(self._provider.check_config(decode(request.news))))

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from firstup.cli.failing import refuse
@@ -19,6 +21,10 @@ class Plan:
     """Patterns of the types that may go unmodelled."""
     tools: str | None = None
     charts: str | None = None
+    references: tuple[str, ...] = ()
+    """Each as STACK=SOURCE."""
+    cluster: bool = False
+    kubeconfig_key: str | None = None
 
     @property
     def folder_options(self) -> list[str]:
@@ -32,18 +38,24 @@ class Plan:
         words += ["--timeout", f"{self.minutes:g}"] if self.minutes != MINUTES else []
         words += ["--parallel", str(self.parallel)] if self.parallel else []
         words += self.folder_options
+        words += [word for reference in self.references for word in ("--reference", reference)]
+        words += ["--kubeconfig-key", self.kubeconfig_key] if self.kubeconfig_key else ["--cluster"] * self.cluster
         return shlex.join(words + [word for pattern in self.allowed for word in ("--allow-inert", pattern)])
 
 
-def require_project(stack: str) -> None:
-    """Refuses what would fail every run alike."""
+def require_project(stack: str, programs: Collection[str]) -> None:
+    """Refuses what would fail every run alike. `programs` are those that the sandbox takes from the user."""
     from firstup._pulumi.project import NAME, Project
 
     if not re.fullmatch(NAME, stack):
         refuse("--stack takes a stack's bare name, such as dev, with no organization or project.")
     project = Project.required()
-    if project.language != "python":
-        refuse(f"the sandbox runs only Python programs, not {project.language}. Use `firstup check`.")
+    host = f"pulumi-language-{project.language}"
+    if project.language != "python" and host not in programs and not shutil.which(host):
+        refuse(
+            f"the sandbox has a language host only for Python, and {host} is not installed. "
+            "Install the Pulumi CLI, which comes with it, or name its folder with --tools."
+        )
     if project.stacks and stack not in project.stacks:
         refuse(
             f"there is no Pulumi.{stack}.yaml. Choose one of: {', '.join(project.stacks)}. "

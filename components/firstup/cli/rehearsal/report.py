@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from firstup._support.text import count
+from firstup.cli.rehearsal.limits import NOT_TIMING
 from firstup.cli.rehearsal.plan import Plan
-from firstup.cli.rehearsal.trial import Trial
+from firstup.cli.rehearsal.trial import Trial, abridged
 from firstup.timeline.words import clock
 
 _ROW = "{:>6}  {:<10}  {:<9}  {:<9}  {:>6}  {:>6}  {}"
-_MAX_LINES = 8
 
 HEADING = _ROW.format("Seed", "Result", "Up", "Destroy", "Faults", "Time", "Hazards")
 
@@ -27,9 +27,14 @@ def row(trial: Trial) -> str:
 def account(plan: Plan, trial: Trial) -> str:
     """Why a run was bad."""
     lines = [f"hazard {hazard.name}: {hazard.subject}: {hazard.reason}" for hazard in trial.hazards]
-    lines += [line for error in trial.errors for line in list(filter(str.strip, error.splitlines()))[:_MAX_LINES]]
+    lines += [line for error in trial.errors for line in abridged(error).splitlines()]
     lines += [f"Records: {trial.records}", f"Replay: {plan.replay(trial.seed)}"]
     return f"Seed {trial.seed}:\n" + textwrap.indent("\n".join(lines), "  ")
+
+
+def no_race(trial: Trial) -> str:
+    inert = [f"The sandbox invented the outputs of {', '.join(trial.inert)}."] if trial.inert else []
+    return "\n".join([NOT_TIMING, *inert, *map(abridged, trial.errors)])
 
 
 def gaps(trials: Sequence[Trial]) -> str | None:

@@ -1,6 +1,7 @@
 """One up and destroy under one seed, and what came of it."""
 
 import contextlib
+import shlex
 import subprocess
 import sys
 import threading
@@ -12,8 +13,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from firstup.automation.events import Progress
-from firstup.automation.failures import failure
+from firstup.automation.failures import failure, is_closing
 from firstup.cli.files import json_lines
+from firstup.cli.rehearsal import given
+from firstup.cli.rehearsal.limits import NO_CLUSTER, NO_EKS_CLUSTER, limit_in
 from firstup.cli.rehearsal.plan import Plan
 from firstup.cli.sandbox import SANDBOX_FAILED
 from firstup.errors import FirstupError
@@ -24,19 +27,25 @@ Verdict = Literal["clean", "incomplete", "bad"]
 Ending = Literal["ok", "failed", "timed out", "not run"]
 
 _COMMANDS = ("up", "destroy")
-_LIFE = """
+_START = """
 stack=$1 records=$2; shift 2
+{given} || exit {not_given}
+pulumi stack init "$stack" && {configure} || exit
+"""
+_NOT_GIVEN = 124
+_LIFE = """
 export PULUMI_DEBUG_COMMANDS=1
-pulumi stack init "$stack" || exit
 for command in up destroy; do
     pulumi $command --yes --skip-preview --non-interactive --event-log "$records/$command.jsonl" "$@"
     echo $? > "$records/$command.status"
 done
 """
-_PREVIEW = 'pulumi stack init "$1" && pulumi preview --json --show-sames > "$2/preview.json"'
+_PREVIEW = 'pulumi preview --json --show-sames > "$records/preview.json"'
 _WEBHOOK_RULE = "object-races-webhook"
 _POLL_SECONDS = 0.2
 _LAST_LINES = 12
+_KEPT_LINES = 4
+_CLUSTER_TOO_LATE = ("cluster-named-by-string", "ambient-kubeconfig")
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,8 @@ class Trial:
     inert: list[str]
     """The types that the sandbox did not model, less the allowed ones."""
     records: Path
+    failed: frozenset[str] = frozenset()
+    """The URNs of what failed. An empty one stands for the program itself."""
 
     @property
     def verdict(self) -> Verdict:
@@ -66,10 +77,12 @@ class Trial:
         return "incomplete" if self.inert else "clean"
 
 
-def run_trial(plan: Plan, seed: int, findings: Sequence[Finding], records: Path, stop: threading.Event) -> Trial:
+def run_trial(plan: Plan, seed: int | None, findings: Sequence[Finding], records: Path, stop: threading.Event) -> Trial:
+    """With no seed, the timing is the typical one."""
     records.mkdir()
     start = time.monotonic()
-    options = [f"--seed={seed}", "--hostile", f"--journal={records / 'journal.jsonl'}", *_worst_case(findings)]
+    timing = [] if seed is None else [f"--seed={seed}", "--hostile", *_worst_case(findings)]
+    options = [f"--journal={records / 'journal.jsonl'}", *timing]
     flags = [f"--parallel={plan.parallel}"] if plan.parallel else []
     status = _in_sandbox(plan, options, _LIFE, records, flags, stop)
     journal = list(_recorded(records / "journal.jsonl"))
@@ -77,21 +90,51 @@ def run_trial(plan: Plan, seed: int, findings: Sequence[Finding], records: Path,
     endings = {command: _ending(records, command) for command in _COMMANDS}
     if status == SANDBOX_FAILED:
         raise FirstupError(f"the sandbox failed under seed {seed}:\n{_last_lines(records)}")
+    if status == _NOT_GIVEN:
+        raise FirstupError(f"a stack or cluster that was to exist first did not come up:\n{_last_lines(records)}")
     hazards = [Hazard(e["hazard"], e["subject"], e.get("reason", e["event"])) for e in journal if "hazard" in e]
-    if status is not None and endings["up"] != "ok" and not (hazards or runs["up"].recorder.timeline().steps):
+    errors = [error for command, run in runs.items() for error in _errors(command, endings[command], run)]
+    steps = runs["up"].recorder.timeline().steps
+    if limit := limit_in(errors) or _missing_cluster(plan, hazards, steps, findings):
+        raise FirstupError("\n".join([limit, *map(abridged, errors)]))
+    if status is not None and endings["up"] != "ok" and not (hazards or steps):
         said = failure(plan.stack, _last_lines(records), runs["up"].errors)
         raise FirstupError(f"the program fails before it creates anything:\n{said}")
     inert = {entry["subject"] for entry in journal if entry["event"] == "inert"}
     return Trial(
-        seed,
+        seed or 0,
         time.monotonic() - start,
         endings,
-        [error for command, run in runs.items() for error in _errors(command, endings[command], run)],
+        errors,
         list(dict.fromkeys(hazards)),
         sum(entry["subject"].startswith(("api/", "step/")) and entry["event"] != "restarted" for entry in journal),
         sorted(kind for kind in inert if not any(fnmatchcase(kind, pattern) for pattern in plan.allowed)),
         records,
+        frozenset(error.urn or "" for run in runs.values() for error in run.errors if not is_closing(error)),
     )
+
+
+def is_explained(trial: Trial, findings: Sequence[Finding]) -> bool:
+    """Whether something points to a race as the cause of a bad run."""
+    return bool(trial.hazards) or any(trial.failed & {one.urn, *one.needs, *one.related} for one in findings)
+
+
+def abridged(error: str) -> str:
+    """A traceback names its cause last."""
+    lines = list(filter(str.strip, error.splitlines()))
+    return "\n".join(lines if len(lines) <= 2 * _KEPT_LINES else [*lines[:_KEPT_LINES], "...", *lines[-_KEPT_LINES:]])
+
+
+def _missing_cluster(
+    plan: Plan, hazards: Sequence[Hazard], steps: Sequence[Step], findings: Sequence[Finding]
+) -> str | None:
+    is_own = any(step.type.endswith(("Cluster", ":Gate")) for step in steps) or any(
+        finding.rule in _CLUSTER_TOO_LATE for finding in findings
+    )
+    names = {hazard.name for hazard in hazards}
+    if "cluster-not-active" in names and not is_own:
+        return NO_EKS_CLUSTER
+    return NO_CLUSTER if "api-unreachable" in names and not (is_own or plan.cluster) else None
 
 
 def check_order(plan: Plan, records: Path, stop: threading.Event) -> Report:
@@ -117,8 +160,12 @@ def _in_sandbox(
     plan: Plan, options: Sequence[str], script: str, records: Path, words: Sequence[str], stop: threading.Event
 ) -> int | None:
     """The exit status, or None if it was cut short."""
+    configure = f"pulumi config set --secret -- {shlex.quote(plan.kubeconfig_key or '')} < {given.KUBECONFIG}"
+    before = given.set_up(tuple(map(given.Reference.parse, plan.references)), records / "given", cluster=plan.cluster)
+    start = _START.format(given=before, not_given=_NOT_GIVEN, configure=configure if plan.kubeconfig_key else "true")
     sandbox = [sys.executable, "-P", "-m", "firstup", "sandbox", "run", f"--speed={plan.speed}", *options]
-    command = [*sandbox, *plan.folder_options, "--", "sh", "-c", script, "rehearsal", plan.stack, str(records), *words]
+    command = [*sandbox, *plan.folder_options, "--", "sh", "-c", start + script, "rehearsal"]
+    command += [plan.stack, str(records), *words]
     deadline = time.monotonic() + plan.minutes * 60
     with (
         (records / "output.log").open("wb") as log,

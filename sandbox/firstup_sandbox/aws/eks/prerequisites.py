@@ -118,5 +118,7 @@ def _default_route(ec2: Any, subnet_id: str, vpc_id: str) -> Json:
     tables = ec2.describe_route_tables(Filters=[{"Name": "vpc-id", "Values": [vpc_id]}])["RouteTables"]
     own = [table for table in tables if any(link.get("SubnetId") == subnet_id for link in table["Associations"])]
     main = [table for table in tables if any(link.get("Main") for link in table["Associations"])]
+    if not own and ec2.describe_vpcs(VpcIds=[vpc_id])["Vpcs"][0]["IsDefault"]:
+        return {"GatewayId": "igw-default"}  # AWS gives a default VPC this route. moto leaves it out.
     routes = [route for table in own or main for route in table["Routes"]]
     return next((route for route in routes if route.get("DestinationCidrBlock") == "0.0.0.0/0"), {})

@@ -14,9 +14,12 @@ from firstup_sandbox.plugins.aws.kms import get_key
 from firstup_sandbox.plugins.aws.network import Subnet, Vpc
 from firstup_sandbox.plugins.aws.resource import Resource, capitalise
 from firstup_sandbox.plugins.aws.route53 import get_zone
+from firstup_sandbox.plugins.aws.searches import search
 from firstup_sandbox.plugins.aws.session import Session
 from firstup_sandbox.plugins.provider import Call, ProviderError
 from firstup_sandbox.plugins.values import Properties
+
+_ONLY_DEFAULTS = "The sandbox's account starts with nothing but a default VPC and AWS's own policies."
 
 Function = Callable[[Session, Properties], Properties]
 
@@ -90,12 +93,29 @@ def _policy_document(_: Session, arguments: Properties) -> Properties:
 def _lookup(kind: type[Resource], key: str) -> Function:
     def look_up(session: Session, arguments: Properties) -> Properties:
         if key not in arguments:
-            raise ProviderError(f"The sandbox looks up {kind.type} only by `{key}`.")
+            if len(ids := search(session, kind.type.rpartition(":")[2], arguments)) != 1:
+                raise ProviderError(f"{'multiple' if ids else 'no'} matching {kind.type} found. {_ONLY_DEFAULTS}")
+            arguments = {**arguments, key: ids[0]}
         if (found := kind(session, Call("", arguments[key], arguments), 0).read_live()) is None:
-            raise ProviderError(f"no matching {kind.type} found: {arguments[key]}")
+            raise ProviderError(f"no matching {kind.type} found: {arguments[key]}. {_ONLY_DEFAULTS}")
         return {"id": arguments[key], **found}
 
     return look_up
+
+
+def _all(noun: str) -> Function:
+    return lambda session, arguments: {"id": session.region, "ids": search(session, noun, arguments)}
+
+
+def _managed_policy(session: Session, arguments: Properties) -> Properties:
+    iam = session.client("iam")
+    listed = iam.get_paginator("list_policies").paginate().search("Policies")
+    arn = arguments.get("arn") or next((one["Arn"] for one in listed if one["PolicyName"] == arguments["name"]), None)
+    if arn is None:
+        raise ProviderError(f"no matching IAM policy found: {arguments['name']}. {_ONLY_DEFAULTS}")
+    found = iam.get_policy(PolicyArn=arn)["Policy"]
+    document = iam.get_policy_version(PolicyArn=arn, VersionId=found["DefaultVersionId"])["PolicyVersion"]["Document"]
+    return {"id": arn, "arn": arn, "name": found["PolicyName"], "path": found["Path"], "policy": json.dumps(document)}
 
 
 def _cluster(session: Session, arguments: Properties) -> Properties:
@@ -111,11 +131,15 @@ FUNCTIONS: dict[str, Function] = {
     "aws:index/getRegion:getRegion": _region,
     "aws:ec2/getAmi:getAmi": get_ami,
     "aws:ec2/getSecurityGroup:getSecurityGroup": _lookup(SecurityGroup, "id"),
+    "aws:ec2/getSecurityGroups:getSecurityGroups": _all("SecurityGroup"),
+    "aws:ec2/getSubnets:getSubnets": _all("Subnet"),
+    "aws:ec2/getVpcs:getVpcs": _all("Vpc"),
     "aws:ec2/getSubnet:getSubnet": _lookup(Subnet, "id"),
     "aws:ec2/getVpc:getVpc": _lookup(Vpc, "id"),
     "aws:eks/getAddonVersion:getAddonVersion": _addon_version,
     "aws:eks/getCluster:getCluster": _cluster,
     "aws:eks/getClusterAuth:getClusterAuth": _cluster_auth,
+    "aws:iam/getPolicy:getPolicy": _managed_policy,
     "aws:iam/getPolicyDocument:getPolicyDocument": _policy_document,
     "aws:iam/getRole:getRole": _lookup(Role, "name"),
     "aws:iam/getSessionContext:getSessionContext": _session_context,

@@ -1,6 +1,7 @@
 """What the Terraform bridge does for every AWS type: names, tags, diffs, previews and errors."""
 
 import contextlib
+import json
 import secrets
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from firstup_sandbox.plugins.aws.resource import MINUTE, Resource, is_not_found
 from firstup_sandbox.plugins.aws.session import Session
 from firstup_sandbox.plugins.provider import Call, Difference, Handler, PartlyCreatedError, ProviderError
-from firstup_sandbox.plugins.values import UNKNOWN, Properties, changed_keys, dig, drifted, merge, pick
+from firstup_sandbox.plugins.values import UNKNOWN, Properties, changed_keys, dig, drifted, has_unknown, merge, pick
 
 _CREATE, _UPDATE, _DELETE = range(3)
 _AUTO_NAMED = "__defaults"
@@ -26,13 +27,23 @@ def aws_errors() -> Iterator[None]:
         raise ProviderError(str(error)) from error
 
 
+def with_policies_as_text(inputs: Properties) -> Properties:
+    """The SDKs take a policy document as an object too, and the plugin writes it out."""
+    documents = {
+        key: value
+        for key, value in inputs.items()
+        if key.lower().endswith(("policy", "policies")) and isinstance(value, dict) and "Statement" in value
+    }
+    return inputs | {key: UNKNOWN if has_unknown(value) else json.dumps(value) for key, value in documents.items()}
+
+
 class AwsHandler(Handler):
     def __init__(self, session: Session, kind: type[Resource]) -> None:
         self._session = session
         self._kind = kind
 
     def check(self, call: Call) -> Properties:
-        inputs, key = dict(call.inputs), self._kind.named_by
+        inputs, key = with_policies_as_text(call.inputs), self._kind.named_by
         if key and key not in inputs and f"{key}Prefix" not in inputs:
             inputs |= {key: call.old_inputs.get(key) or call.auto_name(7), _AUTO_NAMED: [key]}
         return self._with_all_tags(inputs) if self._kind.merges_tags_in_check else inputs

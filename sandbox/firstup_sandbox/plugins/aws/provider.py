@@ -1,5 +1,7 @@
 """The AWS provider: its configuration, and the types that it models."""
 
+import re
+
 from firstup_sandbox.plugins.aws import (
     compute,
     eks_access,
@@ -19,11 +21,11 @@ from firstup_sandbox.plugins.aws import (
     vpc_parts,
 )
 from firstup_sandbox.plugins.aws.functions import FUNCTIONS
-from firstup_sandbox.plugins.aws.handler import AwsHandler, aws_errors
+from firstup_sandbox.plugins.aws.handler import AwsHandler, aws_errors, with_policies_as_text
 from firstup_sandbox.plugins.aws.resource import Resource
 from firstup_sandbox.plugins.aws.session import Session, open_session
 from firstup_sandbox.plugins.inert import Inert
-from firstup_sandbox.plugins.provider import Handler, Provider
+from firstup_sandbox.plugins.provider import Call, Handler, Provider
 from firstup_sandbox.plugins.values import Properties
 
 _MODELLED: tuple[type[Resource], ...] = (
@@ -39,6 +41,13 @@ _MODELLED: tuple[type[Resource], ...] = (
     *(eks_access.AccessEntry, eks_access.AccessPolicyAssociation, eks_access.PodIdentityAssociation),
 )
 RESOURCES = {kind.type: kind for kind in _MODELLED}
+_GET_PARAMETER = "aws:ssm/getParameter:getParameter"
+_PUBLISHED_IMAGE = re.compile(r"/aws/service/.*(image_id|ami-id|/ami-amazon-linux-latest/.*)")
+
+
+class _InertAws(Inert):
+    def check(self, call: Call) -> Properties:
+        return with_policies_as_text(super().check(call))
 
 
 class AwsProvider(Provider):
@@ -50,9 +59,12 @@ class AwsProvider(Provider):
 
     def handler(self, resource_type: str) -> Handler:
         kind = RESOURCES.get(resource_type)
-        return AwsHandler(self._session, kind) if kind else Inert(self.launch)
+        return AwsHandler(self._session, kind) if kind else _InertAws(self.launch)
 
     def invoke(self, token: str, arguments: Properties) -> Properties:
+        if token == _GET_PARAMETER and _PUBLISHED_IMAGE.fullmatch(arguments["name"]):
+            image = instances.get_ami(self._session, arguments)["id"]
+            return {**arguments, "id": arguments["name"], "value": image, "insecureValue": image}
         if token not in FUNCTIONS:
             return super().invoke(token, arguments)
         with aws_errors():

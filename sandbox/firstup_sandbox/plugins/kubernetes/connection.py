@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from firstup_sandbox.kube.client import UNKNOWN_KIND, KubeError
-from firstup_sandbox.plugins.inert import INERT_DOMAIN
+from firstup_sandbox.plugins.invented import INERT_DOMAIN
 from firstup_sandbox.plugins.kubernetes import hazards
 from firstup_sandbox.plugins.kubernetes.kubeconfig import UserClient, find_target
 from firstup_sandbox.plugins.provider import Call, Launch, ProviderError

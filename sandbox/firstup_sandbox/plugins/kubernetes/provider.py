@@ -9,7 +9,7 @@ from firstup_sandbox.plugins.inert import Inert
 from firstup_sandbox.plugins.kubernetes.connection import Connection
 from firstup_sandbox.plugins.kubernetes.kubeconfig import find_target
 from firstup_sandbox.plugins.kubernetes.objects import Objects
-from firstup_sandbox.plugins.provider import Difference, Handler, Provider
+from firstup_sandbox.plugins.provider import USE_REAL_PLUGIN, Difference, Handler, Provider, ProviderError
 from firstup_sandbox.plugins.values import Properties, changed_keys, has_unknown
 
 _NAMES_THE_CLUSTER = ("kubeconfig", "context", "cluster")
@@ -38,7 +38,7 @@ class KubernetesProvider(Provider):
 
     def invoke(self, token: str, arguments: Properties) -> Properties:
         if token != "kubernetes:helm:template":
-            return super().invoke(token, arguments)
+            raise ProviderError(f"The sandbox does not model the function {token}. {USE_REAL_PLUGIN}")
         client = self._connection.client
         version = client.request("GET", "/version")["gitVersion"] if client else None
         return {"result": render(self.launch, json.loads(arguments["jsonOpts"]), version)}

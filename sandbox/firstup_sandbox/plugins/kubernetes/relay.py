@@ -7,7 +7,8 @@ from typing import Any
 from pulumi.runtime.proto import provider_pb2 as pb
 
 from firstup_sandbox.plugins.helm.charts import as_release_inputs, register_chart
-from firstup_sandbox.plugins.inert import INERT_DOMAIN, InertProvider
+from firstup_sandbox.plugins.inert import InertProvider
+from firstup_sandbox.plugins.invented import INERT_DOMAIN
 from firstup_sandbox.plugins.kubernetes import hazards
 from firstup_sandbox.plugins.provider import Call
 from firstup_sandbox.plugins.relay import Relay

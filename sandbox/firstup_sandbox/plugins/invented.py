@@ -1,0 +1,67 @@
+"""Plausible values for what the sandbox does not model, in the shapes that the SDK expects."""
+
+import base64
+import hashlib
+import json
+import re
+from typing import Any
+
+from firstup_sandbox.accounts import ACCOUNT
+from firstup_sandbox.kube.kubeconfig import one_context
+from firstup_sandbox.layout import DEFAULT_REGION
+from firstup_sandbox.plugins import sdk_source
+from firstup_sandbox.plugins.sdk_source import Shape
+from firstup_sandbox.plugins.values import Properties
+
+INERT_DOMAIN = "inert.invalid"
+_MAX_DEPTH = 3
+_EMPTY: dict[str, Any] = {"Mapping": {}, "bool": False, "int": 0, "float": 0, "Any": {}}
+_KUBECONFIGS = ("kubeconfig", "kubeconfigraw", "kubeadminconfigraw", "rawconfig", "configfile")
+
+
+class Invention:
+    """The values of one resource or one call of a function."""
+
+    def __init__(self, token: str, identifier: str) -> None:
+        self._token, self._id = token, identifier
+        self._host = f"{re.sub(r'[^a-z0-9]+', '-', identifier.lower())}.{INERT_DOMAIN}"
+
+    def of(self, shape: Shape, depth: int = 0) -> Properties:
+        values = {name: self._value(name, hint, shape, depth) for name, hint in shape.fields.items()}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def _value(self, name: str, hint: str, shape: Shape, depth: int) -> Any:
+        outer, _, inner = hint.removesuffix("]").partition("[")
+        if outer == "Optional":
+            # Inside a block, SDKs call optional what the cloud always fills in.
+            return self._value(name, inner, shape, depth) if depth else None
+        if outer == "Sequence":  # Programs take the first item without looking.
+            return [] if (item := self._value(name, inner, shape, depth)) is None else [item]
+        if nested := re.fullmatch(r"'(.*)outputs\.(\w+)'", hint):
+            return self.of(sdk_source.of_nested(shape.folder, nested[2]), depth + 1) if depth < _MAX_DEPTH else None
+        return _EMPTY[outer] if outer in _EMPTY else self._text(name)
+
+    def _text(self, name: str) -> str:
+        lower, kind = name.lower(), self._token.lower()
+        kubeconfig = json.dumps(one_context("inert", {"server": f"https://{self._host}"}, {"token": "inert"}))
+        if (lower == "value" and kind.endswith("credentials")) or (
+            lower == "kubeconfig" and kind.startswith("linode:")
+        ):
+            return _base64(kubeconfig)
+        if lower in _KUBECONFIGS:
+            return kubeconfig
+        if lower.endswith(("certificate", "clientkey")):
+            return _base64(self._id)
+        if "fingerprint" in lower:
+            return hashlib.sha256(self._id.encode()).hexdigest()[:40]
+        if name == "arn" or name.endswith("Arn"):
+            return f"arn:aws:{self._token.split(':')[1].partition('/')[0]}:{DEFAULT_REGION}:{ACCOUNT}:{self._id}"
+        if name == "ip" or name.endswith("Ip"):
+            return "192.0.2.1"
+        if lower.endswith(("endpoint", "endpoints", "url")) or name == "host":
+            return f"https://{self._host}"
+        return self._host if lower.endswith(("dnsname", "dns", "fqdn", "domainname")) else self._id
+
+
+def _base64(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()

@@ -1,0 +1,56 @@
+"""What is not modelled gets values in the shapes of the SDK's own types."""
+
+import json
+from pathlib import Path
+
+import pulumi_aws
+import pulumiverse_scaleway
+
+from firstup_sandbox.launch.plugin_stubs import Sdk, sdks_in
+from firstup_sandbox.plugins import sdk_source
+from firstup_sandbox.plugins.aws.handler import with_policies_as_text
+from firstup_sandbox.plugins.invented import INERT_DOMAIN, Invention
+from firstup_sandbox.plugins.schema import schema_for
+from firstup_sandbox.plugins.values import UNKNOWN
+
+AWS, SCALEWAY = (Path(sdk.__file__).parent for sdk in (pulumi_aws, pulumiverse_scaleway))
+
+
+def invented(sdk, token, shape=sdk_source.of_resource):
+    return Invention(token, "thing-1").of(shape(sdk, token))
+
+
+def test_blocks_and_lists_are_filled_in():
+    cluster = invented(SCALEWAY, "scaleway:kubernetes/cluster:Cluster")
+    assert INERT_DOMAIN in json.loads(cluster["kubeconfigs"][0]["configFile"])["clusters"][0]["cluster"]["server"]
+    assert cluster["autoUpgrade"]["enable"] is False
+    assert "description" not in cluster
+    assert invented(AWS, "aws:lambda/function:Function")["arn"].startswith("arn:aws:lambda:")
+
+
+def test_a_function_gets_its_results_shape():
+    token = invented(AWS, "aws:ecr/getAuthorizationToken:getAuthorizationToken", sdk_source.of_function)
+    assert token["proxyEndpoint"] == f"https://thing-1.{INERT_DOMAIN}"
+    assert sdk_source.of_function(AWS, "aws:ecr/getNothing:getNothing") is None
+
+
+def test_an_sdk_without_a_version_is_served_in_any(tmp_path):
+    (tmp_path / "clock").mkdir()
+    (tmp_path / "clock/pulumi-plugin.json").write_text('{"resource": true, "name": "time"}')
+    assert list(sdks_in([tmp_path])) == [Sdk("time", "", str(tmp_path / "clock"))]
+
+
+def test_a_policy_object_becomes_text():
+    given = {"policy": {"Statement": []}, "assumeRolePolicy": {"Statement": [UNKNOWN]}, "upgradePolicy": {"a": 1}}
+    assert with_policies_as_text(given) == given | {"policy": '{"Statement": []}', "assumeRolePolicy": UNKNOWN}
+
+
+def test_a_yaml_program_gets_the_schema_of_the_types_that_it_names(tmp_path):
+    (tmp_path / "Pulumi.yaml").write_text("type: aws:ec2:Vpc\nfunction: aws:getRegion\naws:region: eu-west-1")
+    schema = schema_for("aws", AWS, tmp_path)
+    assert (list(schema["resources"]), list(schema["functions"])) == (
+        ["aws:ec2/vpc:Vpc"],
+        ["aws:index/getRegion:getRegion"],
+    )
+    assert {"cidrBlock", "arn"} < schema["resources"]["aws:ec2/vpc:Vpc"]["properties"].keys()
+    assert "region" in schema["provider"]["inputProperties"]
