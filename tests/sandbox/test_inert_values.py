@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pulumi_aws
+import pulumi_kubernetes
 import pulumiverse_scaleway
 
 from firstup_sandbox.launch.plugin_stubs import Sdk, sdks_in
@@ -26,6 +27,14 @@ def test_blocks_and_lists_are_filled_in():
     assert cluster["autoUpgrade"]["enable"] is False
     assert "description" not in cluster
     assert invented(AWS, "aws:lambda/function:Function")["arn"].startswith("arn:aws:lambda:")
+
+
+def test_a_kubernetes_object_has_a_name_and_a_status():
+    service = invented(Path(pulumi_kubernetes.__file__).parent, "kubernetes:core/v1:Service")
+    assert (service["metadata"]["name"], service["status"]["loadBalancer"]["ingress"][0]["ip"]) == (
+        "thing-1",
+        "192.0.2.1",
+    )
 
 
 def test_a_function_gets_its_results_shape():

@@ -62,4 +62,4 @@ class Inert(Handler):
 
 
 def _is_block(hint: str) -> bool:
-    return hint.startswith("'outputs.")
+    return hint.startswith("'") and "outputs." in hint

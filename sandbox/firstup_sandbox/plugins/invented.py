@@ -38,7 +38,11 @@ class Invention:
         if outer == "Sequence":  # Programs take the first item without looking.
             return [] if (item := self._value(name, inner, shape, depth)) is None else [item]
         if nested := re.fullmatch(r"'(.*)outputs\.(\w+)'", hint):
-            return self.of(sdk_source.of_nested(shape.folder, nested[2]), depth + 1) if depth < _MAX_DEPTH else None
+            return (
+                self.of(sdk_source.of_nested(shape.folder, nested[1], nested[2]), depth + 1)
+                if depth < _MAX_DEPTH
+                else None
+            )
         return _EMPTY[outer] if outer in _EMPTY else self._text(name)
 
     def _text(self, name: str) -> str:

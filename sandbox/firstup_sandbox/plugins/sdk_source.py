@@ -18,10 +18,12 @@ class Shape(NamedTuple):
 
 @cache
 def of_resource(sdk: Path, token: str) -> Shape:
-    """The outputs that a type always has."""
+    """The outputs that a type always has. A Kubernetes object's `status` is called optional, and is one of them."""
     folder, source = _declaration(sdk, token)
     outputs = {name: hint[len(_OUTPUT) : -1] for name, hint in _getters(source).items() if hint.startswith(_OUTPUT)}
-    return Shape(folder, {name: hint for name, hint in outputs.items() if not hint.startswith("Optional")})
+    always = {name: hint for name, hint in outputs.items() if not hint.startswith("Optional")}
+    status = re.fullmatch(r"Optional\[('outputs\..*)\]", outputs.get("status", ""))
+    return Shape(folder, always | ({"status": status[1]} if status else {}))
 
 
 @cache
@@ -31,7 +33,11 @@ def of_function(sdk: Path, token: str) -> Shape | None:
 
 
 @cache
-def of_nested(folder: Path, name: str) -> Shape:
+def of_nested(folder: Path, module: str, name: str) -> Shape:
+    """`module` is empty for a type beside the one that names it, or else such as `_meta.v1.`."""
+    if module:
+        path = Path(*module.removeprefix("_").removeprefix("root_").split("."))
+        folder = next((root / path for root in folder.parents if (root / path / "outputs.py").is_file()), folder)
     body = _nested_types(folder).partition(f"\nclass {name}(")[2].partition("\nclass ")[0]
     return Shape(folder, _getters(body))
 

@@ -29,10 +29,15 @@ class KubernetesRelay(Relay):
             return handler
         return super().service(details)
 
+    def pass_on(self, method: str, payload: bytes, context: Any) -> bytes:
+        settings = decode(pb.ConfigureRequest.FromString(payload).args) if method.endswith("/Configure") else {}
+        if INERT_DOMAIN not in str(settings.get("kubeconfig")):
+            return super().pass_on(method, payload, context)
+        self._inert = Servicer(InertProvider(self.launch), self._step_delays).rpc_handler()
+        return bytes(pb.ConfigureResponse(supportsPreview=True).SerializeToString())
+
     def before(self, request: Any) -> None:
         match request:
-            case pb.ConfigureRequest() if INERT_DOMAIN in str(decode(request.args).get("kubeconfig")):
-                self._inert = Servicer(InertProvider(self.launch), self._step_delays).rpc_handler()
             case pb.CheckRequest() if Call(request.urn).type.startswith(_HELM):
                 register_chart(self.launch, decode(request.news))
             case pb.ConstructRequest() if request.type.startswith(_HELM):
