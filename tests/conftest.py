@@ -27,7 +27,9 @@ def pytest_collection_modifyitems(items):
     def rank(item):
         folder = item.path.parent.name
         place = _SLOWEST_FIRST.index(folder) if folder in _SLOWEST_FIRST else len(_SLOWEST_FIRST)
-        return (0, place) if item.get_closest_marker("engine") else (1, 0)
+        if item.get_closest_marker("engine"):
+            return (0, place)
+        return (0, len(_SLOWEST_FIRST)) if item.get_closest_marker("slow") else (1, 0)
 
     items.sort(key=rank)
 

@@ -10,7 +10,7 @@ import pulumiverse_scaleway
 from firstup_sandbox.launch.plugin_stubs import Sdk, sdks_in
 from firstup_sandbox.plugins import sdk_source
 from firstup_sandbox.plugins.aws.handler import with_policies_as_text
-from firstup_sandbox.plugins.invented import INERT_DOMAIN, Invention
+from firstup_sandbox.plugins.invented import INERT_DOMAIN, Invention, as_outputs
 from firstup_sandbox.plugins.schema import schema_for
 from firstup_sandbox.plugins.values import UNKNOWN
 
@@ -35,6 +35,12 @@ def test_a_kubernetes_object_has_a_name_and_a_status():
         "thing-1",
         "192.0.2.1",
     )
+
+
+def test_an_input_that_does_not_fit_its_output_is_not_echoed():
+    shape = sdk_source.all_outputs(AWS, "aws:lambda/function:Function")
+    given = {"environment": {"variables": ["a"]}, "layers": ["b"], "tags": {"c": "d"}}
+    assert as_outputs(given, shape) == given | {"environment": {}}
 
 
 def test_a_function_gets_its_results_shape():

@@ -4,7 +4,7 @@ import secrets
 
 from firstup_sandbox.core.journal import INERT
 from firstup_sandbox.plugins import sdk_source
-from firstup_sandbox.plugins.invented import Invention
+from firstup_sandbox.plugins.invented import Invention, as_outputs
 from firstup_sandbox.plugins.provider import Call, Handler, Launch, Provider
 from firstup_sandbox.plugins.values import UNKNOWN, Properties, merge, pick
 
@@ -29,7 +29,7 @@ class Inert(Handler):
             return self.update(call)
         outputs = self._shape(call).fields
         # The cloud adds to a block that the program gives.
-        known = {name: value for name, value in call.inputs.items() if not _is_block(outputs.get(name, ""))}
+        known = {name: value for name, value in self._echo(call).items() if not _is_block(outputs.get(name, ""))}
         return dict.fromkeys(outputs, UNKNOWN) | known
 
     def create(self, call: Call) -> tuple[str, Properties]:
@@ -52,7 +52,10 @@ class Inert(Handler):
 
     def _completed(self, call: Call, made: Properties) -> Properties:
         blocks = [name for name, hint in self._shape(call).fields.items() if _is_block(hint)]
-        return made | merge(pick(made, *blocks), call.inputs)
+        return made | merge(pick(made, *blocks), self._echo(call))
+
+    def _echo(self, call: Call) -> Properties:
+        return as_outputs(call.inputs, sdk_source.all_outputs(self._launch.sdk, call.type))
 
     def _invent(self, call: Call, resource_id: str) -> Properties:
         return Invention(call.type, resource_id).of(self._shape(call))

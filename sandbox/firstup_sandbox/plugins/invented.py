@@ -15,6 +15,7 @@ from firstup_sandbox.plugins.values import Properties
 
 INERT_DOMAIN = "inert.invalid"
 _MAX_DEPTH = 3
+_NESTED = re.compile(r"'(.*)outputs\.(\w+)'")
 _EMPTY: dict[str, Any] = {"Mapping": {}, "bool": False, "int": 0, "float": 0, "Any": {}}
 _KUBECONFIGS = ("kubeconfig", "kubeconfigraw", "kubeadminconfigraw", "rawconfig", "configfile")
 
@@ -37,7 +38,7 @@ class Invention:
             return self._value(name, inner, shape, depth) if depth else None
         if outer == "Sequence":  # Programs take the first item without looking.
             return [] if (item := self._value(name, inner, shape, depth)) is None else [item]
-        if nested := re.fullmatch(r"'(.*)outputs\.(\w+)'", hint):
+        if nested := _NESTED.fullmatch(hint):
             return (
                 self.of(sdk_source.of_nested(shape.folder, nested[1], nested[2]), depth + 1)
                 if depth < _MAX_DEPTH
@@ -65,6 +66,18 @@ class Invention:
         if lower.endswith(("endpoint", "endpoints", "url")) or name == "host":
             return f"https://{self._host}"
         return self._host if lower.endswith(("dnsname", "dns", "fqdn", "domainname")) else self._id
+
+
+def as_outputs(inputs: Properties, shape: Shape) -> Properties:
+    """Less those that the cloud reports in another form, such as a list that comes back as a map."""
+    outputs = {}
+    for name, value in inputs.items():
+        hint = shape.fields.get(name, "").removeprefix("Optional[").rstrip("]")
+        if isinstance(value, dict) and (nested := _NESTED.fullmatch(hint)):
+            outputs[name] = as_outputs(value, sdk_source.of_nested(shape.folder, nested[1], nested[2]))
+        elif not (isinstance(value, list | dict) and hint.startswith("Mapping" if isinstance(value, list) else "Seq")):
+            outputs[name] = value
+    return outputs
 
 
 def _base64(text: str) -> str:

@@ -19,11 +19,17 @@ class Shape(NamedTuple):
 @cache
 def of_resource(sdk: Path, token: str) -> Shape:
     """The outputs that a type always has. A Kubernetes object's `status` is called optional, and is one of them."""
-    folder, source = _declaration(sdk, token)
-    outputs = {name: hint[len(_OUTPUT) : -1] for name, hint in _getters(source).items() if hint.startswith(_OUTPUT)}
+    folder, outputs = all_outputs(sdk, token)
     always = {name: hint for name, hint in outputs.items() if not hint.startswith("Optional")}
     status = re.fullmatch(r"Optional\[('outputs\..*)\]", outputs.get("status", ""))
     return Shape(folder, always | ({"status": status[1]} if status else {}))
+
+
+@cache
+def all_outputs(sdk: Path, token: str) -> Shape:
+    folder, source = _declaration(sdk, token)
+    hints = _getters(source)
+    return Shape(folder, {name: hint[len(_OUTPUT) : -1] for name, hint in hints.items() if hint.startswith(_OUTPUT)})
 
 
 @cache
