@@ -15,7 +15,7 @@ def load_provider_modules() -> None:
         with contextlib.suppress(ImportError):
             import pulumi_aws as aws
 
-            _load(aws.alb, aws.cloudwatch, aws.ec2, aws.eks, aws.iam, aws.kms, aws.lb, aws.route53)
+            _load(aws.alb, aws.cloudwatch, aws.ec2, aws.eks, aws.iam, aws.kms, aws.lb, aws.route53, aws.sqs, aws.vpc)
         with contextlib.suppress(ImportError):
             import pulumiverse_scaleway as scw
 
