@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from firstup.cli.rehearsal.limits import limit_in
-from firstup.cli.rehearsal.trial import abridged
+from firstup.cli.rehearsal.trial import Hazard, Trial, abridged, is_explained
 from tests.rehearsal.test_rehearse import firstup, rows
 from tests.support.tools import TOOLS
 
@@ -97,3 +97,9 @@ def test_the_engines_words_for_a_limit_get_a_cure(error, cure):
 
 def test_a_long_error_keeps_both_ends():
     assert abridged("\n\n".join("abcdefghijk")).split() == [*"abcd", "...", *"hijk"]
+
+
+@pytest.mark.parametrize(("hazard", "is_race"), [("nodes-without-cni", True), ("object-not-ready", False)])
+def test_an_object_that_is_not_ready_proves_no_race_by_itself(hazard, is_race, tmp_path):
+    trial = Trial(1, 0, {"up": "failed"}, [], [Hazard(hazard, "web", "")], 0, [], tmp_path, frozenset({"urn"}))
+    assert is_explained(trial, []) == is_race

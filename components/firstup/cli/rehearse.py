@@ -120,7 +120,9 @@ def _run_all(plan: Plan, seeds: range, jobs: int, records: Path) -> tuple[list["
 
 
 def _fails_alike(hostile: "Trial", calm: "Trial") -> bool:
-    return calm.verdict == "bad" and not calm.hazards and bool(calm.failed & hostile.failed or not hostile.failed)
+    return (
+        calm.verdict == "bad" and not calm.has_race_hazard and bool(calm.failed & hostile.failed or not hostile.failed)
+    )
 
 
 def _conclude(plan: Plan, trials: list["Trial"], order: "Report") -> int:

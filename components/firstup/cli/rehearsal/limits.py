@@ -22,7 +22,7 @@ _LIMITS = {
 NO_CLUSTER = "the program needs a cluster that it does not create. Give it one with --cluster."
 NO_EKS_CLUSTER = "the program adds to an EKS cluster of another stack. Give that with --reference STACK=FOLDER."
 NOT_TIMING = (
-    "the program fails in the same place without hostile timing, and neither a hazard nor a rule points to a race. "
+    "the program fails in the same place without hostile timing, and nothing points to a race. "
     "The cause is an error in the program, or a limit of the sandbox."
 )
 

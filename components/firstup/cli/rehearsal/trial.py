@@ -71,6 +71,11 @@ class Trial:
     """The URNs of what failed. An empty one stands for the program itself."""
 
     @property
+    def has_race_hazard(self) -> bool:
+        """An object can also wait in vain for what the sandbox lacks, such as an ingress controller."""
+        return any(hazard.name != "object-not-ready" for hazard in self.hazards)
+
+    @property
     def verdict(self) -> Verdict:
         if self.hazards or set(self.endings.values()) != {"ok"}:
             return "bad"
@@ -116,7 +121,7 @@ def run_trial(plan: Plan, seed: int | None, findings: Sequence[Finding], records
 
 def is_explained(trial: Trial, findings: Sequence[Finding]) -> bool:
     """Whether something points to a race as the cause of a bad run."""
-    return bool(trial.hazards) or any(trial.failed & {one.urn, *one.needs, *one.related} for one in findings)
+    return trial.has_race_hazard or any(trial.failed & {one.urn, *one.needs, *one.related} for one in findings)
 
 
 def abridged(error: str) -> str:
