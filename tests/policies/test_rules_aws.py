@@ -51,6 +51,7 @@ QUIET = {
     "a CNI that takes over running nodes": ON + PARKED + 'release("cilium", on(park()))',
     "after DNS": DNS + 'release("argo-cd", on(dns))',
     "ready without DNS": DNS + 'release("cert-manager", on()); deployment("web", on())',
+    "a managed add-on beside DNS": DNS + 'addon("aws-ebs-csi-driver", c, after(w))',
     "the node's resolver": DNS + 'release("karpenter", on(), values={"dnsPolicy": "Default"})',
     "after the role's policy": IRSA + 'release("dns", on(a), values={"serviceAccount": {"annotations": notes}})',
     "another account": IRSA

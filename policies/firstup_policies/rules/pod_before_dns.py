@@ -17,15 +17,14 @@ def find(stack: Stack) -> Verdicts:
         if not cluster.has_no_bootstrap_addons or cluster.supplies_own_nodes:
             continue
         servers = software.installed(cluster).get("coredns", [])
-        for subject in cluster.of_type(*software.INSTALLERS, *WORKLOADS) if servers else ():
+        for subject in cluster.of_type(types.RELEASE, *WORKLOADS) if servers else ():
             # What DNS waits for must do without it, as Karpenter does when it starts the first nodes.
             if all(map(subject.unordered_with, servers)) and waits_for_pods(subject) and _needs_dns(subject):
                 yield Race(subject, servers, _HARM, any_of=True, on_provider=False)
 
 
 def _needs_dns(subject: Resource) -> bool:
-    is_installer = subject.type in software.INSTALLERS
-    pod = software.settings(subject) if is_installer else dig(objects.pod_template(subject), "spec")
+    pod = software.settings(subject) if subject.type == types.RELEASE else dig(objects.pod_template(subject), "spec")
     if dig(pod, "dnsPolicy") in ("Default", "None", HIDDEN) or is_true(dig(pod, "hostNetwork")):
         return False
     name = software.name_of(subject)
@@ -38,7 +37,7 @@ RULE = Rule(
     "pod-before-dns",
     "mandatory",
     find,
-    summary="A Helm release, add-on or Job waits for its pods, but does not depend on the cluster's only DNS server.",
+    summary="A Helm release or Job waits for its pods, but does not depend on the cluster's only DNS server.",
     why="""
         With `bootstrapSelfManagedAddons` off, an EKS cluster has no DNS server until the program installs CoreDNS. Pods
         that start earlier cannot reach a Service or AWS by name. They crash, and Kubernetes restarts them at growing
@@ -48,6 +47,7 @@ RULE = Rule(
         "EKS installs its own CoreDNS, which it does by default, or the stack installs none.",
         "The software is known to turn ready without DNS, as cert-manager and metrics-server do.",
         "The pods use the node's resolver, CoreDNS itself waits for them, or they belong to a plain Deployment.",
+        "The resource is an EKS managed add-on, whose timeout leaves its pods time to recover.",
     ),
     example=Example(
         setup=(

@@ -17,6 +17,7 @@ _LIMITS = {
         "the program looks up something that the sandbox does not have. "
         "If another stack makes it, give that with --reference STACK=FOLDER."
     ),
+    "did not come alive": "a plugin did not start in time. If the machine is busy, lower --jobs.",
     "no (resource|language) plugin": "the program needs a plugin for which the sandbox has no stand-in. See --tools.",
 }
 NO_CLUSTER = "the program needs a cluster that it does not create. Give it one with --cluster."
