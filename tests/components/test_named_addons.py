@@ -99,3 +99,8 @@ def test_a_chart_of_the_users_own_under_such_a_name_gets_nothing_of_ours(eks, na
 def test_what_could_not_work_is_refused(eks, cluster, message):
     with pytest.raises(ConfigError, match=message):
         eks(**cluster)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_chart_that_calls_out_by_name_waits_for_dns(eks, name):
+    assert eks(addons={name: {}}).waits(f"Release:shop-{name}", "Addon:shop-coredns")

@@ -71,6 +71,8 @@ class CatalogEntry:
     """Its chart registers an APIService, which `ready` cannot name, since the values may leave it out."""
     serves_teardown: bool = False
     """It cleans up in the cloud, so it must still run while the teardown gate waits."""
+    needs_dns: bool = False
+    """It calls the cloud's API, though it serves no teardown."""
     owns_balancers: bool = False
     account_values: str = "serviceAccount"
     """The dotted key of `values` that describes its service account."""

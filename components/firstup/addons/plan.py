@@ -152,7 +152,7 @@ def _add_dns_needs(addons: Mapping[str, ResolvedAddon], needs: Needs) -> None:
             _imply(needs, dns, name)
     for name, addon in _after_nodes(addons).items():
         # Whatever calls a cloud's API looks its name up first.
-        if addon.entry.serves_teardown or not addon.is_known:
+        if addon.entry.serves_teardown or addon.entry.needs_dns or not addon.is_known:
             _imply(needs, name, dns)
 
 

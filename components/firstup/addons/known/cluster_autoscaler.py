@@ -49,6 +49,7 @@ def _statements(cluster: str) -> list[Statement]:
 ENTRY = CatalogEntry(
     repository="https://kubernetes.github.io/autoscaler",
     version="9.59.0",
+    needs_dns=True,
     yields_to_own_chart=True,
     values={"nameOverride": _NAME, "fullnameOverride": _NAME, "tolerations": [CRITICAL_ADDONS]},
     takes_full_name=True,

@@ -61,6 +61,7 @@ ENTRY = CatalogEntry(
     namespace="external-secrets",
     repository="https://charts.external-secrets.io",
     version="2.9.0",
+    needs_dns=True,
     yields_to_own_chart=True,
     own_keys=tuple(_STORES),
     # With its CRDs, an uninstall would delete every ExternalSecret and the Secret that it owns.
