@@ -19,6 +19,7 @@ UNSEEN = {"provider_from_reread_cluster": '"pool"', "unrendered_chart_beside_nod
 EXPECTED = {case: race for case, race in EXPECTED.items() if case not in UNSEEN}
 if "chart_beside_coredns" in EXPECTED:
     EXPECTED["chart_beside_coredns"]["rule"] = "pod-before-dns"
+GCP_PLUGIN = '{"resource": true, "name": "gcp"}'
 FORMS = [(case, ordered) for case, race in EXPECTED.items() for ordered in ([False, True] if race else [False])]
 
 
@@ -90,6 +91,8 @@ def test_every_case_gives_what_is_expected_in_a_first_preview(sandbox):
     for folder, form in zip(folders, FORMS, strict=True):
         sandbox.write(f"{folder}/Pulumi.yaml", f"name: {folder}\nruntime: python\n")
         sandbox.write(f"{folder}/__main__.py", program_of(*form))
+        # One case names types of gcp without its SDK. This gives it an inert plugin.
+        sandbox.write(f"{folder}/sdks/lib/python3/site-packages/gcp/pulumi-plugin.json", GCP_PLUGIN)
     run = sandbox.call(preview_each, folders, str(REPOSITORY / "policies"))
     assert run.status == 0, run.output
     for folder, (case, ordered) in zip(folders, FORMS, strict=True):
