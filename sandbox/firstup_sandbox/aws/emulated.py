@@ -32,6 +32,7 @@ class Emulated:
         self._user_of = user_of
         self.fleet = Fleet(world)
         moto_patches.mend_ipv6_subnets()
+        moto_patches.mend_rule_descriptions()
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._lock = threading.Lock()  # moto's backends are not thread-safe.
         self._follow_ups: dict[str, Callable[[Scope, dict[str, Any]], None]] = {

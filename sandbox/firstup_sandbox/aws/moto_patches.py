@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.models.subnets import Subnet
 
 from firstup_sandbox.aws.calls import Scope
@@ -71,4 +72,19 @@ def mend_ipv6_subnets() -> None:
             for one in subnet.ipv6_cidr_block_associations.values()
             if one["ipv6CidrBlockState"]["State"] == "associated"
         ]
+    )
+
+
+def mend_rule_descriptions() -> None:
+    """moto keeps the description of a security group rule only if the rule is for a range of addresses."""
+    original: Any = SecurityGroupRule.__init__
+
+    def initialize(rule: Any, *arguments: Any, **keywords: Any) -> None:
+        original(rule, *arguments, **keywords)
+        sources = [one for one in (*arguments[5:], *keywords.values()) if isinstance(one, dict)]
+        rule.first_description = next((one["Description"] for one in sources if "Description" in one), None)
+
+    SecurityGroupRule.__init__ = initialize  # type: ignore[method-assign,assignment]
+    SecurityGroupRule.description = property(  # type: ignore[method-assign,assignment]
+        lambda rule: rule.ip_range.get("Description") if rule.ip_range else rule.first_description
     )
