@@ -18,7 +18,6 @@ from firstup.cli.files import show
 from firstup.cli.rehearsal.given import Reference
 from firstup.cli.rehearsal.plan import MINUTES, SPEED, Plan, require_project
 from firstup.cli.sandbox import ChartsOption, ToolsOption, require_sandbox_extra
-from firstup.errors import FirstupError
 
 if TYPE_CHECKING:
     from firstup.cli.rehearsal.trial import Trial
@@ -100,6 +99,7 @@ def rehearse(
 def _run_all(plan: Plan, seeds: range, jobs: int, records: Path) -> tuple[list["Trial"], "Report"]:
     from firstup.cli.rehearsal import report
     from firstup.cli.rehearsal.trial import check_order, is_explained, run_trial
+    from firstup.errors import FirstupError
 
     trials, stop, threads = [], threading.Event(), ThreadPoolExecutor(jobs)
     calm = cache(lambda: run_trial(plan, None, [], records / "calm", stop))
