@@ -73,5 +73,5 @@ class _Replay:
                 group = {"version": self._version, **request}
                 template = self._templates.get(request["launchTemplate"]["id"], {})
                 node_rules.validate(group, template)
-                if problem := node_rules.start_problem(group, template):
+                if problem := node_rules.start_problem(group, template, {"name": group["clusterName"]}):
                     raise AwsError(0, "CREATE_FAILED", problem)
