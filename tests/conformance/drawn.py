@@ -41,6 +41,7 @@ _LIKELY = {
     r"security_group_ids$": ["sg-0a1b2c3d"],
     r"subnet_ids$": ["subnet-0a1b2c3d", "subnet-4e5f6a7b"],
     r"launch_template\.id$": ["lt-0a1b2c3d"],
+    r"^node_pools\..*zones$": ["eu-west-1a"] * 3,  # The mocks report this zone for every subnet.
     r"zones$": ["eu-west-1a", "eu-west-1b", "eu-west-1c"],
     r"zone$": ["fr-par-1", "fr-par-2", "example.com"],
     r"allow$": ["1.2.3.0/24", "0.0.0.0/0", "10.0.0.0/8", "100.64.0.0/16", "127.0.0.1/32"],
