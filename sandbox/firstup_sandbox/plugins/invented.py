@@ -26,6 +26,7 @@ class Invention:
     def __init__(self, token: str, identifier: str) -> None:
         self._token, self._id = token, identifier
         self._host = f"{re.sub(r'[^a-z0-9]+', '-', identifier.lower())}.{INERT_DOMAIN}"
+        self._kubeconfig = json.dumps(one_context("inert", {"server": f"https://{self._host}"}, {"token": "inert"}))
 
     def of(self, shape: Shape, depth: int = 0) -> Properties:
         values = {name: self._value(name, hint, shape, depth) for name, hint in shape.fields.items()}
@@ -48,13 +49,12 @@ class Invention:
 
     def _text(self, name: str) -> str:
         lower, kind = name.lower(), self._token.lower()
-        kubeconfig = json.dumps(one_context("inert", {"server": f"https://{self._host}"}, {"token": "inert"}))
         if (lower == "value" and kind.endswith("credentials")) or (
             lower == "kubeconfig" and kind.startswith("linode:")
         ):
-            return _base64(kubeconfig)
+            return _base64(self._kubeconfig)
         if lower in _KUBECONFIGS:
-            return kubeconfig
+            return self._kubeconfig
         if lower.endswith(("certificate", "clientkey")):
             return _base64(self._id)
         if "fingerprint" in lower:
