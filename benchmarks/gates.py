@@ -30,7 +30,7 @@ from firstup.gates.connection import client_for
 from firstup.gates.loop import Clock
 
 GATES = 40
-LAG_TARGETS = {"Kubernetes": 1, "Cloud API": 2, "DNS": 2}
+LAG_TARGETS = {"Kubernetes": 0.1, "Cloud API": 2, "DNS": 2}
 WAITS, CTRL_C_SECONDS = (10, 600), 2
 _WAITING_PROGRAM = """
 import firstup

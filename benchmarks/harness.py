@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 import firstup_sandbox
 from firstup._support.status import Ready, Waiting
 from firstup.gates.base import Check, Cleanup, GateRun
+from firstup.gates.connection import changes_for
 from firstup.gates.kinds import kind_named
 from firstup.gates.loop import Clock, wait_until
 
@@ -61,7 +62,7 @@ def shipped_project(stack: str) -> Path:
 
 
 def plain_project(**config: object) -> Path:
-    """The shipped `eks` stack's cloud resources, without firstup."""
+    """An EKS cluster without firstup."""
     folder = Path("plain")
     folder.mkdir()
     shutil.copyfile(REPOSITORY / "benchmarks" / "programs" / "plain_eks.py", folder / "__main__.py")
@@ -104,7 +105,14 @@ def wait_like_a_gate(
     """Runs a kind's probe in the gates' loop, and gives the moment at which it passed."""
     with closing(kind_named(kind).load(GateRun(condition, access))) as gate:
         check = gate.clean_up if isinstance(gate, Cleanup) else cast(Check, gate).run
-        outcome = wait_until(check, timeout=timeout, pace=gate.pace, report=lambda _: None, clock=clock or Clock())
+        outcome = wait_until(
+            check,
+            timeout=timeout,
+            pace=gate.pace,
+            report=lambda _: None,
+            clock=clock or Clock(),
+            changes=changes_for(gate),
+        )
     if not isinstance(outcome.last, Ready):
         raise (TimeoutError if isinstance(outcome.last, Waiting) else RuntimeError)(outcome.explain(kind))
     return time.monotonic()

@@ -24,7 +24,7 @@ sys.addaudithook(note)
 
 
 def measure() -> tuple[float, float, int, int]:
-    ours, plain = shipped_project("eks"), plain_project()
+    ours, plain = shipped_project("eks"), plain_project(shipped=True)
     first = _probes_of(ours)
     pulumi(plain, *_UP)
     if _cloud_types(ours) != _cloud_types(plain):

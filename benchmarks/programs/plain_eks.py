@@ -1,7 +1,8 @@
-"""The cloud resources of Pulumi.eks.yaml, as people write them without firstup.
+"""An EKS cluster as people write it without firstup, in the order and with the defaults of a peer.
 
-Nodes need the CNI and kube-proxy, so those start with the control plane done. All other add-ons follow all pools.
-`pause` is a sleep before the pools; without one, only an earlier pass can put the CNI first.
+terraform-aws-eks: the add-ons that nodes need start with the control plane done, and the pools after a pause of 30 s.
+All other add-ons follow all pools, and keep their pods when they are deleted. A third of a pool is rolled at once.
+pulumi-eks: the add-ons and the pools all start with the control plane done.
 """
 
 import asyncio
@@ -9,6 +10,9 @@ import json
 
 import pulumi
 import pulumi_aws as aws
+
+config = pulumi.Config()
+version, is_module = config.get("version") or "1.36", config.get("order") != "pulumi-eks"
 
 
 def after(*resources: pulumi.Resource) -> pulumi.ResourceOptions:
@@ -48,7 +52,7 @@ def subnets(tier: str, first: int) -> list[aws.ec2.Subnet]:
 
 
 async def paused(name: str) -> str:
-    await asyncio.sleep(0 if pulumi.runtime.is_dry_run() else pulumi.Config().get_float("pause") or 0)
+    await asyncio.sleep(0 if pulumi.runtime.is_dry_run() else config.get_float("pause") or 0)
     return name
 
 
@@ -64,6 +68,8 @@ def pool(name: str, size: int, taints: list[aws.eks.NodeGroupTaintArgs]) -> aws.
         launch_template={"id": template.id, "version": template.latest_version.apply(lambda number: f"{number:.0f}")},
         scaling_config={"min_size": size, "desired_size": size, "max_size": size},
         taints=taints,
+        version=cluster.version,
+        update_config={"max_unavailable_percentage": 33} if is_module else None,
         opts=after(*grants, *egress),
     )
 
@@ -79,35 +85,42 @@ for index, subnet in enumerate(private):
     egress += routed(f"private-{index}", [subnet], is_public=False)
 
 cluster_role, cluster_grants = role("cluster", "eks.amazonaws.com", "AmazonEKSClusterPolicy")
+logs = aws.cloudwatch.LogGroup("shop", name="/aws/eks/shop-plain/cluster", retention_in_days=90)
 cluster = aws.eks.Cluster(
     "shop",
     name="shop-plain",
-    version="1.36",
+    version=version,
     role_arn=cluster_role.arn,
     vpc_config={"subnet_ids": [subnet.id for subnet in private]},
     bootstrap_self_managed_addons=False,
     access_config={"authentication_mode": "API", "bootstrap_cluster_creator_admin_permissions": True},
-    opts=after(*cluster_grants),
+    # Terraform has no waves of deletes, and the address spares this program the one that would be its own.
+    opts=after(*cluster_grants, logs, address),
 )
 name_after_pause: pulumi.Output[str] = cluster.name.apply(lambda name: pulumi.Output.from_input(paused(name)))
-tainted = aws.eks.NodeGroupTaintArgs(key="workload", value="batch", effect="NO_SCHEDULE")
-pools = [pool("system", 2, []), pool("batch", 1, [tainted])]
-
-driver_role, driver_grants = role("ebs", "pods.eks.amazonaws.com", "service-role/AmazonEBSCSIDriverPolicy")
-identity = aws.eks.PodIdentityAssociation(
-    "ebs",
-    cluster_name=cluster.name,
-    namespace="kube-system",
-    service_account="ebs-csi-controller-sa",
-    role_arn=driver_role.arn,
-    opts=after(*driver_grants),
-)
-for addon in ("vpc-cni", "kube-proxy", "eks-pod-identity-agent", "coredns", "aws-ebs-csi-driver", "metrics-server"):
+before_compute, others = ["vpc-cni", "kube-proxy", "eks-pod-identity-agent"], ["coredns"]
+first: list[pulumi.Resource] = [pool("system", config.get_int("size") or 2, [])]
+if config.get_bool("shipped"):  # The rest of Pulumi.eks.yaml.
+    first.append(pool("batch", 1, [aws.eks.NodeGroupTaintArgs(key="workload", value="batch", effect="NO_SCHEDULE")]))
+    driver_role, driver_grants = role("ebs", "pods.eks.amazonaws.com", "service-role/AmazonEBSCSIDriverPolicy")
+    identity = aws.eks.PodIdentityAssociation(
+        "ebs",
+        cluster_name=cluster.name,
+        namespace="kube-system",
+        service_account="ebs-csi-controller-sa",
+        role_arn=driver_role.arn,
+        opts=after(*driver_grants),
+    )
+    first.append(identity)
+    others += ["aws-ebs-csi-driver", "metrics-server"]
+for addon in (*before_compute, *others):
     aws.eks.Addon(
         addon,
         cluster_name=cluster.name,
         addon_name=addon,
-        addon_version=aws.eks.get_addon_version_output(addon_name=addon, kubernetes_version="1.36").version,
+        addon_version=aws.eks.get_addon_version_output(addon_name=addon, kubernetes_version=version).version,
         resolve_conflicts_on_create="OVERWRITE",
-        opts=None if addon in ("vpc-cni", "kube-proxy") else after(*pools, identity),
+        resolve_conflicts_on_update="OVERWRITE",
+        preserve=True,
+        opts=after(*first) if is_module and addon in others else None,
     )

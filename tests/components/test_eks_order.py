@@ -16,6 +16,7 @@ def test_the_control_plane_waits_for_its_policy_but_not_for_nat(eks):
     graph = eks()
     assert graph.waits("Cluster:shop", "shop-cluster-AmazonEKSClusterPolicy", "Subnet:shop-private-2")
     assert not graph.waits("Cluster:shop", "NatGateway:shop-nat-0")
+    assert graph.waits("Cluster:shop", "Eip:shop-nat-0"), "so that a destroy removes both at once"
 
 
 def test_the_api_gate_follows_every_grant(eks):
@@ -134,7 +135,11 @@ def test_on_fargate_coredns_follows_its_profile_and_roles_use_irsa(eks):
 
 def test_auto_mode_takes_the_edges_of_a_pool_and_installs_nothing(eks):
     graph = eks(node_pools={}, auto_mode=True)
-    assert graph.waits("Cluster:shop", "Route:shop-private-0", "shop-auto-node-AmazonEKSWorkerNodeMinimalPolicy")
+    assert graph.waits("Cluster:shop", "shop-auto-node-AmazonEKSWorkerNodeMinimalPolicy")
+    assert graph.waits("shop-api", "Route:shop-private-0")
+    assert not graph.waits("Cluster:shop", "NatGateway:shop-nat-0")
+    ungated = eks(node_pools={}, auto_mode=True, endpoint={"public": False, "reachable": False})
+    assert ungated.waits("Cluster:shop", "Route:shop-private-0")
     assert not graph.all("Addon")
     inputs = graph["Cluster:shop"].inputs
     assert inputs["computeConfig"]["enabled"]

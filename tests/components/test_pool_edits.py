@@ -69,6 +69,33 @@ def test_an_update_gets_time_for_each_batch_of_nodes(eks):
     assert minutes == ["110m", "1060m", "160m"]
 
 
+@pytest.mark.parametrize(
+    ("pool", "limit"),
+    [
+        ({}, {"maxUnavailablePercentage": 33}),
+        ({"max_unavailable": 1}, {"maxUnavailable": 1}),
+        ({"max_unavailable_percent": 10}, {"maxUnavailablePercentage": 10}),
+    ],
+)
+def test_a_third_of_a_pool_is_rolled_at_once_unless_it_has_a_limit_of_its_own(eks, pool, limit):
+    assert eks(node_pools={"system": pool})["NodeGroup:shop-system"].inputs["updateConfig"] == limit
+
+
+def test_an_upgrade_by_a_new_group_changes_no_input_and_replaces_in_place_of_a_roll(eks):
+    rolled, renewed = (
+        eks(node_pools={"system": {"upgrade": way}})["NodeGroup:shop-system"] for way in ("roll", "new-group")
+    )
+    assert rolled.inputs == renewed.inputs
+    assert not rolled.request.replaceOnChanges
+    assert set(renewed.request.replaceOnChanges) == {"version", "releaseVersion", "launchTemplate"}
+
+
+def test_an_adopted_group_cannot_be_upgraded_by_a_new_one(eks):
+    pool = {"adopt": "old", "role_arn": "arn:aws:iam::111122223333:role/node", "upgrade": "new-group"}
+    with pytest.raises(ConfigError, match=r"system\.upgrade: cannot replace a group that keeps its name"):
+        eks(node_pools={"system": pool})
+
+
 def test_a_drain_comes_between_the_nodes_gate_and_the_group_and_is_left_out_with_the_cluster(eks):
     graph = eks()
     assert graph.waits("shop-system-nodes", "shop-system-drain", "shop-system-size")

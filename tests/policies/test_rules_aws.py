@@ -24,6 +24,7 @@ NODE_ROLE = (
     SHOP + ROLE + 'a = attach("AmazonEKSWorkerNodePolicy"); profile = aws.iam.InstanceProfile("i", role=r.name)\n'
 )
 IN = 'node_group("w", eks("c"), subnet_ids=[{}.id])'
+AUTO = NETWORK + 'c = eks("c", compute_config={"enabled": True}, vpc_config={"subnet_ids": [inner.id]})\n'
 MAIN = 'vpc = aws.ec2.Vpc("vpc"); s = aws.ec2.Subnet("s", vpc_id=vpc.id)\n'
 ENTRY = (
     SHOP
@@ -49,6 +50,7 @@ QUIET = {
     + 'x = park(); release("cilium", on(x)); node_group("w", c, after(x))',
     "a CNI beside nodes after a delete": SHOP + PARKED + 'x = delete(); release("calico", on(x)); node_group("w", c)',
     "a CNI that takes over running nodes": ON + PARKED + 'release("cilium", on(park()))',
+    "Auto Mode's pods after the routes": AUTO + 'addon("metrics-server", c, after(*private, *public))',
     "after DNS": DNS + 'release("argo-cd", on(dns))',
     "ready without DNS": DNS + 'release("cert-manager", on()); deployment("web", on())',
     "a managed add-on beside DNS": DNS + 'addon("aws-ebs-csi-driver", c, after(w))',
@@ -107,6 +109,10 @@ RACY = {
         SHOP + 'aws.cloudformation.Stack("s", parameters={"ClusterName": c.name, "NodeGroupName": "a"})\n'
         'addon("coredns", c)',
         "addon-before-nodes coredns -> s",
+    ),
+    "one add-on of Auto Mode beside the routes": (
+        AUTO + 'addon("adot", c, after(*private, *public)); addon("metrics-server", c)',
+        "nodes-before-egress c -> inner-link -> inner-route -> outer-link -> outer-route",
     ),
     "a transit gateway": (
         NETWORK + IN.format('subnet("t", transit_gateway_id="tgw-1")[0]'),

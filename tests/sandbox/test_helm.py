@@ -100,7 +100,7 @@ def test_releases_install_time_out_upgrade_and_uninstall(sandbox):
     sandbox.project(PROGRAM)
     sandbox.write("own/Chart.yaml", "{apiVersion: v2, name: own, version: 0.1.0}")
     sandbox.write("own/templates/hook.yaml", HOOK)
-    run = sandbox.call(live_through_releases, speed=300)
+    run = sandbox.call(live_through_releases, speed=300, seed=5)  # With this seed, an interface leaks.
 
     assert run.status == 0, run.output
     assert run.hazards == ["object-not-ready"]

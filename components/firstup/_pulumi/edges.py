@@ -1,6 +1,7 @@
 """Ordering that travels with a value."""
 
-from collections.abc import Awaitable, Iterable, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar, cast
 
 import pulumi
@@ -27,6 +28,32 @@ class Later(DependencyResource):
         vars(self)["urn"] = resource.apply(lambda registered: registered.urn)
         # An edge to a component goes to the children that it has at that moment, and the SDK has no public way in.
         parent._childResources.add(self)
+
+
+def unless_sooner(
+    parent: pulumi.Resource,
+    resource: pulumi.Resource,
+    instead: pulumi.Resource,
+    is_far_enough: Callable[[], Awaitable[bool]],
+    *,
+    after: Resources,
+    every: float,
+) -> pulumi.Resource:
+    """Stands for `resource` in edges, or for `instead` if an `up` need not wait until `resource` is finished.
+
+    `is_far_enough` is asked `every` so many seconds, once the resources in `after` exist.
+    """
+
+    async def choose() -> pulumi.Resource:
+        await asyncio.gather(*(one.urn.future() for one in after))
+        finished = asyncio.ensure_future(resource.urn.future())
+        before_the_end(finished)
+        while not (await asyncio.wait([finished], timeout=every))[0]:
+            if await is_far_enough():
+                return instead
+        return resource
+
+    return resource if pulumi.runtime.is_dry_run() else Later(parent, pulumi.Output.from_input(choose()))
 
 
 def before_the_end(work: Awaitable[object]) -> None:

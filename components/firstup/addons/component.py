@@ -67,6 +67,8 @@ class Addon(pulumi.ComponentResource):
 
     installed: list[pulumi.Resource]
     """The resources that must exist before the add-on's pods can start."""
+    accepted: list[pulumi.Resource]
+    """Internal: what a node group must wait for, which may be less than `installed`."""
     gates: list[Gate]
     """The gates that wait until the add-on is ready."""
     owner: Owner
@@ -193,6 +195,7 @@ class Addon(pulumi.ComponentResource):
         )
         if (addon.form, addon.phase) == ("helm", "before-nodes") and addon.owner != "external":
             self.installed[0] = hooks.submitted(install, custody, self._resources[0], [context.provider, *wait_for])
+        self.accepted = list(installed.accepted) or self.installed
 
     def _version_gates(self, wait_for: Sequence[pulumi.Resource]) -> list[Gate]:
         addon = self._install.addon

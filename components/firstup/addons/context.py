@@ -47,6 +47,8 @@ class Installed:
     made: Data = field(default_factory=dict)
     """What its follow-up may need to know of the cloud."""
     outputs: Data = field(default_factory=dict)
+    accepted: Sequence[pulumi.Resource] = ()
+    """What a node group may wait for in place of `resources`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

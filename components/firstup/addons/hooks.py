@@ -1,11 +1,10 @@
 """Lets the pools start while a before-nodes chart's hook waits for a node, since Helm always waits for a hook."""
 
-import asyncio
 from functools import partial
 
 import pulumi
 
-from firstup._pulumi.edges import Later, Resources, before_the_end
+from firstup._pulumi.edges import Resources, unless_sooner
 from firstup.addons.context import AddonInstall
 from firstup.addons.custody import Custody
 from firstup.kube import releases
@@ -21,19 +20,13 @@ def submitted(
 ) -> pulumi.Resource:
     """Stands for `release` in edges, unless Helm cannot finish it without a node."""
 
-    async def choose() -> pulumi.Resource:
-        # An earlier look could leave a miss for the API's name in the resolver's cache.
-        await asyncio.gather(*(one.urn.future() for one in wait_for))
-        finished = asyncio.ensure_future(release.urn.future())
-        before_the_end(finished)
-        stuck_hook = partial(_hook_without_node, install.addon.release)
-        while not (await asyncio.wait([finished], timeout=_POLL_SECONDS))[0]:
-            if hook := await custody.ask_once(stuck_hook):
-                pulumi.log.info(f"The hook {hook.title} needs a node, so the pools start beside it.", install.parent)
-                return custody.gate
-        return release
+    async def needs_a_node() -> bool:
+        if hook := await custody.ask_once(partial(_hook_without_node, install.addon.release)):
+            pulumi.log.info(f"The hook {hook.title} needs a node, so the pools start beside it.", install.parent)
+        return hook is not None
 
-    return release if pulumi.runtime.is_dry_run() else Later(install.parent, pulumi.Output.from_input(choose()))
+    # An earlier look could leave a miss for the API's name in the resolver's cache.
+    return unless_sooner(install.parent, release, custody.gate, needs_a_node, after=wait_for, every=_POLL_SECONDS)
 
 
 def _hook_without_node(release: Ref, client: KubeClient) -> Ref | None:

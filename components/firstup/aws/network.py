@@ -66,6 +66,8 @@ class AwsNetwork(pulumi.ComponentResource):
     """The resources in `egress` that the public subnets need."""
     nat_addresses: list[pulumi.Output[str]]
     """The public addresses from which the private subnets connect. The list is empty for an existing VPC."""
+    before_nat: list[pulumi.Resource]
+    """Internal: the last step before a NAT gateway, if the network has one."""
     guard: DataLossGuard
     """Internal: refuses the edits that would replace the network."""
     cluster_name: str | None = None
@@ -86,7 +88,7 @@ class AwsNetwork(pulumi.ComponentResource):
         super().__init__("firstup:aws:Network", name, None, guarding_tags(opts))
         self._prefix, self._user_tags = name, pulumi.Output.from_input(tags or {})
         self._private_tags = private_subnet_tags or {}
-        self.egress, self.public_routes, self.nat_addresses = [], [], []
+        self.egress, self.public_routes, self.nat_addresses, self.before_nat = [], [], [], []
         zones = [] if self.args.is_existing else self.args.zones or self._first_zones()
         path = "network." if in_cluster else ""
         keys = {path + key: fixed for key, fixed in fixed_keys(self.args, zones).items()}
@@ -208,6 +210,7 @@ class AwsNetwork(pulumi.ComponentResource):
         # A NAT gateway fails in a VPC with no internet gateway, which in turn cannot go while an address is mapped.
         address = aws.ec2.Eip(name, domain="vpc", tags=self._tags(name), opts=child_of(self, gateway))
         self.nat_addresses.append(address.public_ip)
+        self.before_nat = self.before_nat or [address]
         return aws.ec2.NatGateway(
             name, subnet_id=subnet.id, allocation_id=address.id, tags=self._tags(name), opts=child_of(self, gateway)
         )

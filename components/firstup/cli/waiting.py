@@ -23,6 +23,7 @@ from firstup.errors import ConfigError, Problem
 from firstup.gates.api import ApiCheck, ApiGateArgs
 from firstup.gates.base import Check, GateRun
 from firstup.gates.condition import ConditionArgs, ConditionCheck
+from firstup.gates.connection import changes_for
 from firstup.gates.crd import CrdCheck, CrdGateArgs
 from firstup.gates.field import FieldArgs, FieldCheck
 from firstup.gates.loop import Clock, wait_until
@@ -81,6 +82,7 @@ def wait_for(name: str, given: Mapping[str, Any], access: Mapping[str, Any], tim
                 pace=kind.pace,
                 report=lambda status: _say(f"waiting: {status.seen}"),
                 clock=Clock(cancelled),
+                changes=changes_for(check),
             )
     is_ready = isinstance(outcome.last, Ready)
     typer.echo(printable(outcome.explain(name, command=None)), err=not is_ready)

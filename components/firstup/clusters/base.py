@@ -61,8 +61,9 @@ class Cluster(pulumi.ComponentResource):
             if planned.addon.phase == "before-nodes":
                 self._add(planned, [])
         # An external one is not installed, and a pool must not wait for it.
-        self._before_nodes = [made for one in self.addons.values() if one.owner != "external" for made in one.installed]
-        return self._before_nodes
+        early = [one for one in self.addons.values() if one.owner != "external"]
+        self._before_nodes = [made for one in early for made in one.installed]
+        return [made for one in early for made in one.accepted]
 
     def _add_workload_identities(self, described: Mapping[str, WorkloadIdentityArgs]) -> None:
         opts = child_of(self, *self._before_nodes)

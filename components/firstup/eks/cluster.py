@@ -111,7 +111,8 @@ class EksCluster(Cluster):
             key: EksFargateProfile(f"{name}-{key}", profile, child_of(self), cluster=plane)
             for key, profile in args.fargate_profiles.items()
         }
-        pools = {key: pool.ready for key, pool in self.node_pools.items()}
+        # A group may have started before those add-ons were done. What runs on it must still go before they do.
+        pools = {key: [*pool.ready, *self._before_nodes] for key, pool in self.node_pools.items()}
         pools |= {key: profile.ready for key, profile in self.fargate_profiles.items()}
         self._add_workload_identities(args.workload_identities)
         self._finish(

@@ -189,6 +189,8 @@ class EksControlPlane(pulumi.ComponentResource):
         auto_mode, auto_grants = self._auto_mode()
         wait_for = [
             self.network.guard.gate,
+            # Pulumi deletes in waves, by depth. This puts the cluster in the NAT gateway's wave, not in the next one.
+            *self.network.before_nat,
             *self.role.grants,
             *auto_grants,
             # EKS would make the group itself, with no retention, and make it again during a destroy.
@@ -312,8 +314,9 @@ class EksControlPlane(pulumi.ComponentResource):
         # EKS takes a role only for its built-in pools.
         built_in = {"node_pools": list(settings.node_pools), "node_role_arn": role.arn} if settings.node_pools else {}
         compute = {"enabled": True, **built_in}
-        # The cluster starts and stops these nodes itself, so it takes the edges that a pool would.
-        return {"compute_config": compute, **storage}, [*role.grants, *self.network.egress]
+        # The cluster starts these nodes itself, but only for a pod. So the API gate, if any, can wait for the routes.
+        routes = () if args.endpoint.reachable else self.network.egress
+        return {"compute_config": compute, **storage}, [*role.grants, *routes]
 
     def _auto_node_access(self, access: ClusterAccess) -> list[Gate]:
         if not (self.auto_node_role and self._args.has_own_auto_pools):
@@ -336,7 +339,7 @@ class EksControlPlane(pulumi.ComponentResource):
             timeout=self._args.gate_timeout,
             triggers=[self.cluster.version, endpoint.public, endpoint.allow or [], [grant.id for grant in grants]],
             # Also on destroy: the deployer's grant must outlive everything that it has to delete.
-            opts=child_of(self, version, *grants),
+            opts=child_of(self, version, *grants, *(self.network.egress if self._args.is_auto else ())),
         )
 
     def _interfaces_gate(self) -> Gate:

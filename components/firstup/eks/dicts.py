@@ -282,10 +282,15 @@ class EksNodePoolArgsDict(PoolArgsDict, total=False):
     launch_template: LaunchTemplateArgs | LaunchTemplateArgsDict | None
     """A launch template of your own. It rules out the keys that go into firstup's template, such as `ami_id`, `disk`,
     `max_pods` and `user_data`."""
+    upgrade: Literal["roll", "new-group"] | None
+    """How the pool gets a new version, image or launch template. With `roll`, EKS replaces the nodes in batches. With
+    `new-group`, firstup creates a whole new node group and drains the old one, which is faster for a large pool but
+    needs room for twice the nodes."""
     max_unavailable: Input[int] | None
-    """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
+    """How many nodes EKS replaces at once, in place of `max_unavailable_percent`. A number above the pool's largest
+    size means all nodes."""
     max_unavailable_percent: Input[int] | None
-    """The percentage of nodes that are updated at once, in place of `max_unavailable`."""
+    """The percentage of the nodes that EKS replaces at once. The default is 33, and a batch has at least one node."""
     force_update: bool | None
     """Whether a rolling update terminates a node whose pods a disruption budget still holds after 15 minutes. By
     default the update fails instead. The drain of a pool that is replaced or removed is not forced."""

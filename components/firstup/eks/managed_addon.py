@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 import pulumi
@@ -15,6 +16,7 @@ from firstup.addons.manifests import parse_yaml
 from firstup.aws.eks_api import describe_addon
 from firstup.aws.preflight import insist
 from firstup.eks.addon_values import check_values, with_text_values
+from firstup.eks.early_nodes import once_accepted
 from firstup.eks.gates.addon_once import AddonOnceStep
 from firstup.eks.gates.pod_identity import IRSA_ANNOTATION
 from firstup.gates.resource import Gate
@@ -88,7 +90,11 @@ def create(
         # EKS allows one add-on of a name.
         opts=opts.merge(pulumi.ResourceOptions(delete_before_replace=True)),
     )
-    return Installed([managed], [managed.created_at, managed.addon_version, fingerprint(values)])
+    installed = Installed([managed], [managed.created_at, managed.addon_version, fingerprint(values)])
+    # A node reads settings such as prefix delegation once, when it starts.
+    if addon.phase == "before-nodes" and not (values or identity.resources or addon.args.adopt):
+        return replace(installed, accepted=[once_accepted(install, custody, context.cluster.name, managed, wait_for)])
+    return installed
 
 
 async def _as_eks_has_it(install: AddonInstall, cluster: str, text: str) -> str:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _GROUP_NAME_LIMIT = 63
 _MAX_AT_ONCE = 100
+_DEFAULT_PERCENT = 33
 _TEMPLATE_NAME_LIMIT = 125
 _SCALING = [f"scalingConfig.{key}" for key in ("desiredSize", "minSize", "maxSize")]
 _KEPT_AS_FOUND = ["diskSize", "remoteAccess", "updateConfig.updateStrategy"]
@@ -219,7 +220,8 @@ class EksNodePool(pulumi.ComponentResource):
             for taint in args.taints
         ]
         sizes, nodes, at_once = sizes_of(args), known(args.most), known(args.max_unavailable)
-        limit: Any = {"max_unavailable": 1}
+        # The provider rolls before it sets a new limit, so by default the timeout allows for one node at a time.
+        limit: Any = {"max_unavailable_percentage": _DEFAULT_PERCENT}
         if args.max_unavailable is not None:
             # EKS refuses more than the group's largest size.
             limit = {"max_unavailable": pulumi.Output.all(args.max_unavailable, sizes["maxSize"]).apply(min)}
@@ -255,13 +257,15 @@ class EksNodePool(pulumi.ComponentResource):
                 ignore_changes=[*(_SCALING if args.autoscaled else ()), *(_KEPT_AS_FOUND if args.adopt else ())]
                 or None,
                 import_=self._imported,
-                replace_on_changes=self._what_loses_the_pin(),
+                replace_on_changes=self._replaced_on(),
                 custom_timeouts=update_timeouts(nodes, at_once),
             ),
         )
 
-    def _what_loses_the_pin(self) -> list[str] | None:
-        """The provider sends a release only when it changes, and EKS rolls to the newest image without one."""
+    def _replaced_on(self) -> list[str] | None:
+        if self._args.upgrade == "new-group":
+            return ["launchTemplate", "releaseVersion", "version"]
+        # The provider sends a release only when it changes, and EKS rolls to the newest image without one.
         if self._args.release_version is None:
             return None
         return ["launchTemplate"] if self._args.release_minor else ["launchTemplate", "version"]

@@ -184,10 +184,15 @@ class EksNodePoolArgs(PoolArgs):
     """A launch template of your own. It rules out the keys that go into firstup's template, such as `ami_id`,
     `disk`, `max_pods` and `user_data`."""
 
+    upgrade: Annotated[Literal["roll", "new-group"], AnyCase] = "roll"
+    """How the pool gets a new version, image or launch template. With `roll`, EKS replaces the nodes in batches. With
+    `new-group`, firstup creates a whole new node group and drains the old one, which is faster for a large pool but
+    needs room for twice the nodes."""
     max_unavailable: Input[Annotated[Positive, Field(le=100)]] | None = None
-    """How many nodes are updated at once. The default is 1. A number above the pool's largest size means all nodes."""
+    """How many nodes EKS replaces at once, in place of `max_unavailable_percent`. A number above the pool's largest
+    size means all nodes."""
     max_unavailable_percent: Input[Annotated[Positive, Field(le=100)]] | None = None
-    """The percentage of nodes that are updated at once, in place of `max_unavailable`."""
+    """The percentage of the nodes that EKS replaces at once. The default is 33, and a batch has at least one node."""
     force_update: bool = False
     """Whether a rolling update terminates a node whose pods a disruption budget still holds after 15 minutes. By
     default the update fails instead. The drain of a pool that is replaced or removed is not forced."""
@@ -292,6 +297,8 @@ class EksNodePoolArgs(PoolArgs):
     def _describes_what_it_adopts(self) -> Self:
         if self.adopt and self.role_arn is None:
             raise Invalid("is required with `adopt`. Give the group's role.", "role_arn")
+        if self.adopt and self.upgrade == "new-group":
+            raise Invalid("cannot replace a group that keeps its name. Remove `adopt` too, or use `roll`.", "upgrade")
         given = self.model_fields_set - ({"disk"} if self.disk.model_fields_set <= {"size"} else set())
         for key in given.intersection(_IN_OUR_TEMPLATE) if self.adopt else ():
             raise Invalid("needs a new node group. Remove `adopt` too, and firstup replaces the adopted one.", key)

@@ -9,6 +9,7 @@ from typing import Any
 from firstup._support.status import Failed, Ready, Status
 from firstup.gates.base import Check, GateKind
 from firstup.gates.cloud import clouds_in
+from firstup.gates.loop import KUBERNETES, Changes
 from firstup.kube.client import KubeClient
 from firstup.kube.faults import ApiFault, fault_status
 from firstup.kube.login import Login, kubeconfig_login
@@ -39,6 +40,7 @@ class Connection:
 
     def __init__(self, access: Mapping[str, Any]) -> None:
         self._access, self._client = access, client_for(access)
+        self.watches = self._client.watches
         self._ask_cloud_at = 0.0
 
     def ask(self, observe: Callable[[KubeClient], Status], if_gone: Status = GONE_IS_FATAL) -> Status:
@@ -74,3 +76,8 @@ class KubernetesCheck(OnCluster, Check):
 
     @abstractmethod
     def observe(self, client: KubeClient) -> Status: ...
+
+
+def changes_for(gate: GateKind) -> Changes | None:
+    """A gate with a slower pace also asks a cloud, of which no watch tells."""
+    return gate.connection.watches if isinstance(gate, KubernetesCheck) and gate.pace is KUBERNETES else None

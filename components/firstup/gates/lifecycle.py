@@ -9,6 +9,7 @@ from firstup._support.status import Ready, Status
 from firstup._support.text import printable
 from firstup.errors import GateError, MissingExtraError
 from firstup.gates.base import Check, Cleanup, Condition, GateKind, GateRun, Guard, Props, Step
+from firstup.gates.connection import changes_for
 from firstup.gates.edits import is_blank
 from firstup.gates.kinds import KINDS, kind_named
 from firstup.gates.loop import Clock, wait_until
@@ -111,6 +112,7 @@ def _wait(
             pace=kind.pace,
             report=lambda status: host.show(urn, f"waiting: {status.seen}"),
             clock=Clock(host.cancelled),
+            changes=changes_for(gate),
         )
     if not isinstance(outcome.last, Ready):
         _fail(f"{outcome.explain(name, command)}\n{'' if outcome.was_cancelled else kind.hint}".rstrip())

@@ -1,12 +1,13 @@
 """The one loop behind every gate: polling, deadline, progress and the closing message."""
 
+import math
 import random
 import threading
 import time
 from collections.abc import Callable
 from concurrent import futures
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from firstup._support.status import Failed, Ready, Status, Waiting
 from firstup._support.text import duration, sentence
@@ -19,6 +20,8 @@ _JITTER = 0.2
 _LONGEST_BACK_OFF = 60.0
 _LAST_POLL = 10.0  # a poll that began before the deadline may end this long after it
 _CANCEL_POLL = 0.2
+_WATCHED_PAUSE = 5.0  # a connection can die in silence
+_BURST = 10  # polls that may follow changes at once
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,29 @@ class Outcome:
         return "\n".join(filter(None, [f"{name}: {verdict}: {sentence(last.seen)}", last.cause, advice]))
 
 
-def wait_until(check: Poll, *, timeout: float, pace: Pace, report: Callable[[Waiting], None], clock: Clock) -> Outcome:
+class Changes(Protocol):
+    """Tells the loop when what a check has read may have changed."""
+
+    changed: threading.Event
+
+    def follow(self) -> bool:
+        """Called after each poll. True if every change to what that poll read will set `changed`."""
+
+
+def wait_until(
+    check: Poll,
+    *,
+    timeout: float,
+    pace: Pace,
+    report: Callable[[Waiting], None],
+    clock: Clock,
+    changes: Changes | None = None,
+) -> Outcome:
     """Call `check` until it is ready or failed, or time is up. `report` hears each new reason to wait."""
     start = clock.now()
     deadline, interval = start + timeout, pace.first
     last = Waiting("no answer to the first request", advice="Check this machine's network and credentials.")
+    alarm = changes and _Alarm(changes, pace, clock)
     while True:
         status = _poll(check, deadline + _LAST_POLL, clock)
         if isinstance(status, Ready | Failed):
@@ -85,7 +106,9 @@ def wait_until(check: Poll, *, timeout: float, pace: Pace, report: Callable[[Wai
                 deadline = clock.now() + timeout
         left = deadline - clock.now()
         rest = max(interval * random.uniform(1, 1 + _JITTER), min(last.retry_after, _LONGEST_BACK_OFF))
-        if left > 0:
+        if left > 0 and alarm and not last.retry_after:
+            alarm.rest(rest, deadline)
+        elif left > 0:
             clock.pause(min(rest, left))
         if clock.cancelled.is_set():
             return Outcome(last, clock.now() - start, was_cancelled=True)
@@ -93,6 +116,27 @@ def wait_until(check: Poll, *, timeout: float, pace: Pace, report: Callable[[Wai
         if left <= 0 or (last.retry_after > left and clock.now() >= deadline):
             return Outcome(last, timeout)
         interval = min(interval * _GROWTH, pace.longest)
+
+
+@dataclass
+class _Alarm:
+    """Ends a pause when something changes. On a busy cluster it still allows no more polls than `pace` would."""
+
+    changes: Changes
+    pace: Pace
+    clock: Clock
+    _paid_until: float = -math.inf
+
+    def rest(self, usual: float, deadline: float) -> None:
+        clock, changed = self.clock, self.changes.changed
+        end = min(clock.now() + (_WATCHED_PAUSE if self.changes.follow() else usual), deadline)
+        self._paid_until = max(self._paid_until, clock.now()) + self.pace.longest
+        if (owed := min(self._paid_until - _BURST * self.pace.longest, deadline) - clock.now()) > 0:
+            clock.pause(owed)
+        while (left := end - clock.now()) > 0 and not clock.cancelled.is_set():
+            if changed.wait(min(left, _CANCEL_POLL)):
+                break
+        changed.clear()
 
 
 def _poll(check: Poll, give_up_at: float, clock: Clock) -> Status | None:

@@ -3,10 +3,12 @@
 The Kubernetes package is imported on first use, since most programs declare gates and never ask a cluster.
 """
 
+import contextlib
 import json
 import ssl
 import tempfile
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -15,10 +17,12 @@ import urllib3.exceptions
 
 from firstup.kube.faults import ApiFault, Kind
 from firstup.kube.login import Credentials, Login
+from firstup.kube.watch import Watches
 
 Json = dict[str, Any]
 
 _CONNECT_AND_READ_SECONDS = (5, 35)  # an admission webhook may take 30 s to time out
+_WATCH_SECONDS = 30  # under the read timeout, so that the server ends a quiet watch
 _PAGE = 500
 _CERTIFICATE_NOT_YET_VALID = 9  # OpenSSL's X509_V_ERR_CERT_NOT_YET_VALID
 _FAULTS: dict[int, Kind] = {401: "unauthenticated", 403: "forbidden", 404: "missing", 409: "conflict", 429: "throttled"}
@@ -26,7 +30,9 @@ _FAULTS: dict[int, Kind] = {401: "unauthenticated", 403: "forbidden", 404: "miss
 
 class KubeClient:
     def __init__(self, login: Callable[[], Login]) -> None:
+        self.watches = Watches(self._changes)
         self._find_login = login
+        self._signing_in = threading.Lock()
         self._login: Login | None = None
         self._credentials: Credentials | None = None
         self._transport: Any = None
@@ -35,6 +41,7 @@ class KubeClient:
         self._keys = tempfile.TemporaryDirectory(prefix="firstup-")
 
     def close(self) -> None:
+        self.watches.close()
         if self._transport:
             self._transport.close()
         self._keys.cleanup()
@@ -99,10 +106,25 @@ class KubeClient:
                 return
 
     def send(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json:
+        self.watches.note(method, path, query)
+        with self._reply(method, path, body, query) as reply:
+            return _json(reply.read().decode(errors="replace"))
+
+    def _changes(self, collection: str, selectors: Mapping[str, str]) -> Iterator[None]:
+        """Yields when the watch begins, since something may have changed before that, and then at each event."""
+        query = {**selectors, "watch": "true", "timeoutSeconds": _WATCH_SECONDS}
+        with self._reply("GET", collection, None, query) as reply, contextlib.closing(reply.response):
+            yield
+            for _ in reply.response.stream():
+                yield
+
+    @contextlib.contextmanager
+    def _reply(self, method: str, path: str, body: Json | None, query: Mapping[str, object]) -> Iterator[Any]:
         from kubernetes.client.exceptions import ApiException
 
-        login = self._login = self._login or self._find_login()
-        token = self._sign_in(login).token
+        with self._signing_in:
+            login = self._login = self._login or self._find_login()
+            token = self._sign_in(login).token
         patch_type = "apply-patch+yaml" if "force" in query else "merge-patch+json"
         sent_as = f"application/{patch_type if method == 'PATCH' else 'json'}"
         headers = {"Accept": "application/json", "Content-Type": sent_as, "User-Agent": "firstup"}
@@ -111,14 +133,14 @@ class KubeClient:
         url = login.server + path + (f"?{text}" if (text := urlencode({k: v for k, v in query.items() if v})) else "")
         try:
             reply = self._transport.request(method, url, headers, body, _request_timeout=_CONNECT_AND_READ_SECONDS)
-            text = reply.read().decode(errors="replace")
+            if reply.status == 401:
+                with self._signing_in:
+                    self._credentials = None
+            if reply.status >= 300:
+                raise _http_fault(reply.status, reply.read().decode(errors="replace"), reply.getheader("Retry-After"))
+            yield reply
         except (ApiException, urllib3.exceptions.HTTPError, OSError) as error:
             raise _transport_fault(error, urlsplit(login.server).netloc) from None
-        if reply.status == 401:
-            self._credentials = None
-        if reply.status >= 300:
-            raise _http_fault(reply.status, text, reply.getheader("Retry-After"))
-        return _json(text)
 
     def _sign_in(self, login: Login) -> Credentials:
         if self._credentials is None or self._credentials.is_stale():

@@ -1,9 +1,10 @@
+from firstup_policies.graph import Resource
 from firstup_policies.graph.values import is_true
 from firstup_policies.rules.example import Example, eks_cluster
 from firstup_policies.rules.rule import Race, Rule, Verdicts, not_awaited
 from firstup_policies.stack import types
 from firstup_policies.stack.egress import Egress
-from firstup_policies.stack.stack import Stack
+from firstup_policies.stack.stack import Stack, gates
 
 _SUBNET_INPUTS = {
     types.NODE_GROUP: "subnetIds",
@@ -24,8 +25,17 @@ def find(stack: Stack) -> Verdicts:
     for token, path in _SUBNET_INPUTS.items():
         for subject in stack.graph.of_type(token):
             starts_nodes = is_true(subject.get("computeConfig", "enabled")) or stack.clusters.of(subject)
-            if starts_nodes and (needs := not_awaited(subject, egress.path(subject, path))):
+            needs = not_awaited(subject, egress.path(subject, path)) if starts_nodes else []
+            if needs and not (token == types.EKS_CLUSTER and _all_pods_follow(stack, subject, needs)):
                 yield Race(subject, needs, _HARM)
+
+
+def _all_pods_follow(stack: Stack, auto_mode: Resource, routes: list[Resource]) -> bool:
+    """Auto Mode starts a node only for a pod."""
+    cluster = next(one for one in stack.clusters.all if one.resource is auto_mode)
+    objects = [member for members in cluster.objects.values() for member in members]
+    users = [*gates(cluster, "api"), *cluster.of_type(types.ADDON), *objects]
+    return bool(users) and not any(not_awaited(user, routes) for user in users)
 
 
 RULE = Rule(
@@ -41,7 +51,7 @@ RULE = Rule(
         The rule follows the whole path to the internet, through the subnet's own route table or the VPC's main one. The
         path may lead through a NAT gateway, a NAT instance, a transit gateway or a firewall endpoint. Nodes in subnets
         without such a path need the VPC endpoints of EC2, ECR, S3 and STS. With EKS Auto Mode, the cluster itself must
-        depend on the routes.
+        depend on the routes, or else all of its add-ons and Kubernetes objects must.
     """,
     silent=(
         "Another stack creates the network.",

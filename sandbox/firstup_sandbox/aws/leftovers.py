@@ -14,8 +14,14 @@ from firstup_sandbox.core import delays
 from firstup_sandbox.core.world import World
 
 KARPENTER_INSTANCE = "Primary network interface of a Karpenter node"
+_LEAKING_SHARE = 0.4
 _CNI_DESCRIPTION = "aws-K8S-"
 _CLUSTER_TAGS = {"elbv2.k8s.aws/cluster", "eks:eks-cluster-name", "kubernetes.io/service-name"}
+
+
+def leaks(world: World, group: str) -> bool:
+    """Whether a node group's nodes end while the CNI is attaching an interface. With typical timing they do not."""
+    return (rng := world.seeded_rng(f"leak {group}")) is not None and rng.random() < _LEAKING_SHARE
 
 
 def leave_interface(world: World, scope: Scope, cluster: str, subnet_id: str, instance_id: str) -> None:

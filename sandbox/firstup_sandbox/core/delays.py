@@ -30,21 +30,22 @@ def _late_dns(shortest: float, typical: float, longest: float) -> Delay:
     return Delay(shortest, typical, longest, tail=0.5, worst=5)
 
 
-NAT_CREATE = Delay(80, 100, 155)
+# Recorded creates include the provider's polling, so the typical delay is a few seconds under their median.
+NAT_CREATE = Delay(85, 100, 136)
 NAT_DELETE = Delay(40, 55, 70)
-CLUSTER_CREATE = Delay(400, 540, 660)
+CLUSTER_CREATE = Delay(344, 430, 619)
 CLUSTER_UPGRADE = Delay(400, 480, 600)
 CLUSTER_UPDATE = Delay(30, 60, 120)
 CLUSTER_DELETE = Delay(120, 180, 300)
 ACCESS_TAKES_EFFECT = Delay(8, 15, 25)
-NODE_BOOT = Delay(70, 100, 140)
+NODE_BOOT = Delay(70, 120, 160)
 NODES_GIVE_UP = Delay(1100, 1200, 1400, tail=0)
 NODE_GROUP_UPDATE = Delay(10, 20, 40)
-NODE_ROLL = Delay(180, 300, 420, tail=0)  # Each batch of a rolling update after the first.
+NODE_ROLL = Delay(180, 300, 420, tail=0)  # Each batch of a rolling update, with its new nodes' boot.
 NODE_GROUP_DELETE = Delay(90, 130, 240)
 POD_START = Delay(3, 5, 9)
-ADDON_INSTALL = Delay(7, 15, 35)
-ADDON_RECOVERY = Delay(780, 840, 900, tail=0)
+ADDON_INSTALL = Delay(7, 12, 27)
+ADDON_RECOVERY = Delay(875, 895, 930, tail=0)
 ADDON_DELETE = Delay(3, 6, 15)
 WEBHOOK_START = Delay(15, 30, 60)
 ADDON_RECONCILE = Delay(30, 60, 300)

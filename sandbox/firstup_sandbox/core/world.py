@@ -38,7 +38,11 @@ class World:
 
     def hostile_rng(self, subject: str, *, seed: int | None = None) -> random.Random | None:
         """Under hostile timing, a generator that repeats for the same seed, subject and number of draws."""
-        if not self.settings.hostile:
+        return self.seeded_rng(subject, seed=seed) if self.settings.hostile else None
+
+    def seeded_rng(self, subject: str, *, seed: int | None = None) -> random.Random | None:
+        """The same for any run with a seed."""
+        if self.settings.seed is None:
             return None
         return random.Random(f"{self.settings.seed if seed is None else seed} {self._draw_key(subject, None)}")
 

@@ -12,11 +12,13 @@ from firstup_sandbox.core.journal import INERT
 from firstup_sandbox.core.world import World
 from firstup_sandbox.plugins import sdk_source
 from firstup_sandbox.plugins.invented import Invention
+from firstup_sandbox.plugins.polling import Polling
 from firstup_sandbox.plugins.values import Properties, changed_keys
 
 USE_REAL_PLUGIN = (
     "Run the real plugin instead: install it with `pulumi install`, and give the sandbox its folder with --tools."
 )
+_SHORTEST_REAL_PAUSE, _CANCEL_REAL_SECONDS = 0.03, 0.2
 _POLL_SECONDS = 0.1
 
 
@@ -55,6 +57,35 @@ class Launch:
             return condition()
 
         return self.world.clock.wait_for(checked, timeout, _POLL_SECONDS)
+
+    def poll(self, condition: Callable[[], object], timeout: float, polling: Polling) -> bool:
+        """Like `wait_for`, but it looks only when a cloud's provider would."""
+        clock = self.world.clock
+        start, moments = clock.now(), polling.moments()
+        due = next(moments)
+        while True:
+            self._pause_until(start + min(due, timeout))
+            has_expired = clock.now() >= start + timeout
+            if not due:
+                is_met = condition()  # It may be the operation itself, whose real work takes no cloud time.
+            else:
+                with clock.waiting():
+                    is_met = condition()
+            if is_met:
+                self._pause_until(clock.now() + polling.confirmations * polling.longest_pause)
+            if is_met or has_expired:
+                return bool(is_met)
+            # On a fast clock, several looks fall into one real instant.
+            soonest = clock.now() - start + clock.speed * _SHORTEST_REAL_PAUSE
+            due = next(moment for moment in moments if moment >= soonest)
+
+    def _pause_until(self, moment: float) -> None:
+        clock = self.world.clock
+        while not self.cancelled.is_set():
+            if clock.now() >= moment:
+                return
+            clock.sleep(min(moment - clock.now(), clock.speed * _CANCEL_REAL_SECONDS))
+        raise ProviderError("operation cancelled")
 
 
 @dataclass(frozen=True)

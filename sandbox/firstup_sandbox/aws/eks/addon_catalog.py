@@ -94,6 +94,9 @@ def supporting_objects(addon: str, role_arn: str | None = None, namespace: str =
     if addon in _SERVICES:
         name, port = _SERVICES[addon]
         made.append(core("Service", name) | {"spec": {"selector": main.labels, "ports": [{"port": port}]}})
+    if addon == "coredns":
+        budget = {"maxUnavailable": 1, "selector": {"matchLabels": main.labels}}
+        made.append(core("PodDisruptionBudget", addon) | {"apiVersion": "policy/v1", "spec": budget})
     return made
 
 

@@ -125,7 +125,9 @@ def update_nodegroup_version(call: Call) -> Json:
             _remove(cluster, group, batch)
         return None
 
-    return _update(cluster, group, "VersionUpdate", delays.NODE_BOOT, changes, roll)
+    return _update(
+        cluster, group, "VersionUpdate", delays.NODE_ROLL if group.nodes else delays.NODE_GROUP_UPDATE, changes, roll
+    )
 
 
 def delete_nodegroup(call: Call) -> Json:
@@ -133,10 +135,11 @@ def delete_nodegroup(call: Call) -> Json:
 
     def finish() -> None:
         role = group.description["nodeRole"]
-        if had_joined and (missing := prerequisites.missing_node_policies(cluster, role)):
+        if missing := prerequisites.missing_node_policies(cluster, role) if had_joined else None:
             reason = f"the role lost {', '.join(missing)} while its nodes ran, so they leave network interfaces behind"
             call.world.journal.record(group.subject, "leaked", hazard="role-without-policies", reason=reason)
-        for host in {each.subnet["SubnetId"]: each for each in hosts}.values():
+        leaks = missing or leftovers.leaks(call.world, group.subject)
+        for host in {each.subnet["SubnetId"]: each for each in hosts if leaks}.values():
             instance = host.provider_id.rpartition("/")[2]
             leftovers.leave_interface(call.world, cluster.scope, cluster.name, host.subnet["SubnetId"], instance)
         _terminate(cluster, group, list(group.nodes))

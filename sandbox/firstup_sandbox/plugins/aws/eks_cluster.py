@@ -1,5 +1,6 @@
 """aws.eks.Cluster."""
 
+from firstup_sandbox.plugins import polling
 from firstup_sandbox.plugins.aws.eks import SlowEksResource
 from firstup_sandbox.plugins.aws.resource import timestamp
 from firstup_sandbox.plugins.values import Properties, dig, pick
@@ -104,7 +105,7 @@ class Cluster(SlowEksResource):
     def delete(self) -> None:
         self.wait("idle", lambda: "busy" if self.describe()["status"] in ("CREATING", "UPDATING") else None)
         self.api.delete_cluster(**self.key)
-        self.wait_until_gone()
+        self.wait_until_gone(polling.CLUSTER_DELETE)
 
     def _vpc_config(self) -> Properties:
         defaults = {"endpointPublicAccess": True, "endpointPrivateAccess": False, "securityGroupIds": []}

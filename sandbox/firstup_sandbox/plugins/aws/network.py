@@ -1,5 +1,6 @@
 """VPCs, subnets and their gateways."""
 
+from firstup_sandbox.plugins import polling
 from firstup_sandbox.plugins.aws.ec2 import Ec2Resource
 from firstup_sandbox.plugins.aws.resource import capitalise, uncapitalise
 from firstup_sandbox.plugins.values import Properties, pick
@@ -142,7 +143,7 @@ class NatGateway(Ec2Resource):
     def delete(self) -> None:
         if self.observe():
             self.api.delete_nat_gateway(NatGatewayId=self.id)
-            self.wait_until_gone()
+            self.wait_until_gone(polling.NAT_DELETE)
 
     def _describe(self) -> Properties:
         return next(iter(self.api.describe_nat_gateways(NatGatewayIds=[self.id])["NatGateways"]), {})

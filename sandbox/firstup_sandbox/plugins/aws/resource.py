@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from botocore.exceptions import ClientError
 
 from firstup_sandbox.plugins.aws.session import Session
+from firstup_sandbox.plugins.polling import AWS, Polling
 from firstup_sandbox.plugins.provider import Call, ProviderError
 from firstup_sandbox.plugins.values import Properties, dig, merge
 
@@ -91,7 +92,7 @@ class Resource(ABC):
     def changed(self, *paths: str) -> bool:
         return any(dig(self.inputs, path) != dig(self.old, path) for path in paths)
 
-    def wait(self, goal: str, pending: Callable[[], str | None]) -> None:
+    def wait(self, goal: str, pending: Callable[[], str | None], polling: Polling = AWS) -> None:
         """Poll until `pending` has nothing to report."""
         last: list[str | None] = [None]
 
@@ -99,14 +100,14 @@ class Resource(ABC):
             last[0] = pending()
             return last[0] is None
 
-        if not self.session.launch.wait_for(done, self._timeout):
+        if not self.session.launch.poll(done, self._timeout, polling):
             raise ProviderError(
                 f"timeout while waiting for {self.id} to become '{goal}' "
                 f"(last state: {last[0]}, timeout: {self._timeout / MINUTE:g}m of cloud time)"
             )
 
-    def wait_until_gone(self) -> None:
-        self.wait("deleted", lambda: None if self.read_live() is None else "deleting")
+    def wait_until_gone(self, polling: Polling = AWS) -> None:
+        self.wait("deleted", lambda: None if self.read_live() is None else "deleting", polling)
 
 
 def is_not_found(error: ClientError) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from firstup_sandbox.plugins import polling
 from firstup_sandbox.plugins.provider import Call, Difference, Handler, PartlyCreatedError, ProviderError
 from firstup_sandbox.plugins.scaleway.session import NotFoundError, Session, bare, snake_case
 from firstup_sandbox.plugins.values import UNKNOWN, Properties, changed_keys, drifted, pick
@@ -63,7 +64,7 @@ class Resource(Handler):
         return self.session.request("GET", self.path(resource_id))
 
     def wait(self, call: Call, condition: Callable[[], object]) -> None:
-        if not self.session.launch.wait_for(condition, call.timeout or self.minutes * 60):
+        if not self.session.launch.poll(condition, call.timeout or self.minutes * 60, polling.SCALEWAY):
             raise ProviderError(f"timeout while waiting for {call.name} ({self.minutes:g}m of cloud time)")
 
     def check(self, call: Call) -> Properties:
