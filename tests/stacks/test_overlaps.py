@@ -1,20 +1,34 @@
 """Steps that need not wait for each other do not, as the order of the cloud's journal shows."""
 
+import json
 import re
 
 import pytest
 
 from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD
 from tests.support.budgets import budget
+from tests.support.processes import shell
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, pytest.mark.long]
+# On the fast clock, these two would be over before a busy machine had started the step that is to overlap them.
+SLOWER_CLOUD = """
+import sys
+
+if "firstup_sandbox.cloud" in sys.orig_argv:
+    from firstup_sandbox.core import delays
+
+    delays.ADDON_INSTALL = delays.NAT_DELETE = delays.Delay(900, 900, 900)
+"""
 
 
 def create_upgrade_and_destroy():
     stack, pools = Stack(), {"system": {"size": 3, "upgrade": "new-group"}}
     stack.describe({**SMALL, "node_pools": pools})
     stack.up()
+    assert not json.loads(shell("python", "-m", "firstup", "check", "--format=json", "-", stdin=stack.export()))[
+        "findings"
+    ]
     stack.apply(budget("web", maxUnavailable=1))
     stack.describe({**SMALL, "node_pools": pools, "version": "1.35"})
     stack.up()
@@ -26,8 +40,8 @@ def create_upgrade_and_destroy():
 
 def test_nodes_boot_beside_the_cni_a_new_group_upgrades_them_and_the_cluster_goes_beside_the_nat(sandbox):
     sandbox.project(WITH_A_WORKLOAD)
-    # On a faster clock the add-ons would be ACTIVE before the program had asked for them once.
-    run = sandbox.call(create_upgrade_and_destroy, speed=10)
+    hook = sandbox.write("slow/sitecustomize.py", SLOWER_CLOUD)
+    run = sandbox.call(create_upgrade_and_destroy, speed=120, env={"PYTHONPATH": str(hook.parent)})
     assert (run.status, run.hazards) == (0, []), run.output
 
     def at(subject, event):

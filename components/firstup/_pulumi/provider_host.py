@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import re
 import socket
 import sys
@@ -21,12 +22,16 @@ from firstup.errors import FirstupError
 
 _SPARE_THREADS = 4
 _LOG_SECONDS = 5
+_ALLOCATIONS_PER_COLLECTION = 100_000
 
 cancelled = threading.Event()
 """Set once the engine cancels the deployment, as on Ctrl-C, or is gone."""
 
 _lock = threading.Lock()
 _waiting = 0
+
+if "pulumi.dynamic" in sys.orig_argv:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # This process mostly loads SDKs, which make little garbage.
 
 
 @contextlib.contextmanager

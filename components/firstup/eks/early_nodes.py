@@ -1,6 +1,9 @@
-"""Lets a cluster's first nodes boot while EKS installs a managed add-on that they need."""
+"""Lets a new cluster's nodes boot while EKS installs a managed add-on that they need."""
+
+from datetime import UTC, datetime
 
 import pulumi
+import pulumi_aws as aws
 
 from firstup._pulumi.edges import Resources, unless_sooner
 from firstup.addons.context import AddonInstall
@@ -12,21 +15,22 @@ _POLL_SECONDS = 0.5
 
 
 def once_accepted(
-    install: AddonInstall, custody: Custody, cluster: pulumi.Output[str], managed: pulumi.Resource, wait_for: Resources
+    install: AddonInstall, custody: Custody, cluster: aws.eks.Cluster, managed: pulumi.Resource, wait_for: Resources
 ) -> pulumi.Resource:
-    """Stands for `managed` in a node group's edges, except in the run that creates it.
+    """Stands for `managed` in a node group's edges, except in the run that creates the cluster.
 
     A gate could not do this: under `--parallel 1` it would hold the only slot, and wait for the add-on for ever.
     """
-    is_settled = False
+    # In the spelling of `created_at`. A wrong clock costs only the head start, or a needless question.
+    run_began, has_answer = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S"), False
 
     async def is_creating() -> bool:
-        nonlocal is_settled
-        if is_settled or not (name := await cluster.future()):
+        nonlocal has_answer
+        if has_answer or (await cluster.created_at.future() or "") < run_began:
             return False
-        which = {"clusterName": name, "addonName": install.addon.name}
-        found = await ask_aws(install.parent, lambda aws: describe_addon(aws, which) or {})
-        is_settled = found is None or bool(found)
+        which = {"clusterName": str(await cluster.name.future()), "addonName": install.addon.name}
+        found = await ask_aws(install.parent, lambda api: describe_addon(api, which) or {})
+        has_answer = found != {}
         return bool(found and found["status"] == "CREATING")
 
     return unless_sooner(install.parent, managed, custody.gate, is_creating, after=wait_for, every=_POLL_SECONDS)

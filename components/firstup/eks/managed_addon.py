@@ -93,7 +93,7 @@ def create(
     installed = Installed([managed], [managed.created_at, managed.addon_version, fingerprint(values)])
     # A node reads settings such as prefix delegation once, when it starts.
     if addon.phase == "before-nodes" and not (values or identity.resources or addon.args.adopt):
-        return replace(installed, accepted=[once_accepted(install, custody, context.cluster.name, managed, wait_for)])
+        return replace(installed, accepted=[once_accepted(install, custody, context.cluster, managed, wait_for)])
     return installed
 
 
