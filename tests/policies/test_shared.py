@@ -66,10 +66,11 @@ def advised(case):
     return f"{imports}\nfollow({edges_of(findings)!r})\n{program}"
 
 
-CANNOT_COME_UP = {
-    "gke_chart_beside_pool": "the sandbox has no GKE",
-    "karpenter_pool_beside_class": "the chart refuses the sample's values, which name no cluster",
-}
+# The real chart refuses to install without it too.
+WITH_A_CLUSTER_NAME = (
+    'chart("karpenter", after(provider=api)',
+    'chart("karpenter", after(provider=api), values={"settings": {"clusterName": eks.cluster.name}}',
+)
 RACY = [case for case, race in EXPECTED.items() if race]
 
 
@@ -82,9 +83,8 @@ def test_the_advised_edges_leave_no_finding(case):
 @pytest.mark.advice
 @pytest.mark.parametrize("case", RACY)
 def test_the_advised_edges_bring_the_program_up_clean(case, sandbox):
-    if case in CANNOT_COME_UP:
-        pytest.skip(CANNOT_COME_UP[case])
-    sandbox.project(advised(case) or program_of(case, True))
+    sandbox.project((advised(case) or program_of(case, True)).replace(*WITH_A_CLUSTER_NAME))
+    sandbox.write("sdks/lib/python3/site-packages/gcp/pulumi-plugin.json", GCP_PLUGIN)
     flags = "--yes --skip-preview"
     run = sandbox.shell(f"pulumi stack init dev; pulumi up {flags}; pulumi destroy {flags}", speed=200, seed=1)
     assert (run.status, run.hazards) == (0, []), run.output

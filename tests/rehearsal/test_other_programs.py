@@ -7,7 +7,7 @@ import pytest
 from firstup.cli.rehearsal.limits import limit_in
 from firstup.cli.rehearsal.trial import Hazard, Trial, abridged, is_explained
 from tests.rehearsal.test_rehearse import firstup, rows
-from tests.support.tools import TOOLS
+from tests.support.tools import HAS_REAL_PLUGIN, TOOLS
 
 REHEARSE = "firstup rehearse --stack dev --runs 1 --speed 200"
 NETWORK = """
@@ -44,6 +44,20 @@ resources:
     type: aws:ec2/subnet:Subnet
     properties: {vpcId: "${vpc.id}", cidrBlock: 10.0.1.0/24, availabilityZone: "${zones.names[0]}"}
 """
+RENDERED = """
+import pulumi, pulumi_kubernetes as k8s
+
+def settings(name):
+    return "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}}" % name
+
+opts = pulumi.ResourceOptions(provider=k8s.Provider("given", kubeconfig=pulumi.Config().require_secret("kubeconfig")))
+repository = "https://charts.example.com"
+old = k8s.helm.v3.ChartOpts("old", fetch_opts=k8s.helm.v3.FetchOpts(repo=repository))
+k8s.helm.v3.Chart("old", old, opts)
+k8s.helm.v4.Chart("new", chart="new", repository_opts={"repo": repository}, opts=opts)
+k8s.yaml.ConfigGroup("first", yaml=[settings("first")], opts=opts)
+k8s.yaml.v2.ConfigGroup("second", yaml=settings("second"), opts=opts)
+"""
 FAULTY = """
 import pulumi, pulumi_aws as aws
 
@@ -65,6 +79,17 @@ def test_stacks_and_a_cluster_are_given_and_lookups_answered(sandbox):
     given = "--reference acme/network/prod=network --reference acme/teams/prod=teams.json --kubeconfig-key kubeconfig"
     status, output = firstup(folder, f"{REHEARSE} {given}")
     assert (status, rows(output)) == (0, [["1", "clean", "ok", "ok"]])
+
+
+@pytest.mark.engine
+@pytest.mark.long
+@pytest.mark.oldest_engine
+def test_charts_and_yaml_are_rendered_by_the_real_plugin_or_turned_down(sandbox):
+    status, output = firstup(sandbox.project(RENDERED), f"{REHEARSE} --kubeconfig-key kubeconfig")
+    if HAS_REAL_PLUGIN:
+        assert (status, rows(output)) == (0, [["1", "clean", "ok", "ok"]]), output
+    else:
+        assert (status, "Install the real plugin with `pulumi install`" in output) == (2, True), output
 
 
 @pytest.mark.engine
