@@ -3,7 +3,7 @@ STACK ?= eks
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 # Nothing in the sandbox writes bytecode, so each of its hundreds of Python processes would compile ours anew.
-PYTEST := $(BIN)/python -m compileall -q components policies sandbox && $(BIN)/pytest
+PYTEST := $(BIN)/python -m compileall -q components policies sandbox && GOGC=400 $(BIN)/pytest
 
 .PHONY: demo tools test test-long test-oldest test-advice quick conformance bench lint docs install
 

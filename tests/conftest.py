@@ -11,6 +11,7 @@ from tests.support.tools import TOOLS
 
 os.environ["FIRSTUP_TOOLS"] = TOOLS  # Never the machine's own, which would make each developer's run another.
 os.environ.pop("FIRSTUP_CHARTS", None)
+os.environ["PYTHONPATH"] = str(Path(__file__).with_name("support") / "startup")
 gc.set_threshold(200_000)  # The cloud SDKs are millions of objects, which each full collection would walk.
 resource._get_stack_trace = StackTrace  # Mocks ignore it, and under pytest each resource's is sixty frames deep.
 

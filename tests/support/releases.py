@@ -1,6 +1,7 @@
 """The code of an earlier release, from the repository's history."""
 
 import io
+import os
 import subprocess
 import sys
 import tarfile
@@ -20,4 +21,4 @@ def environment_of(release, folder):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)
-    return {"PYTHONPATH": str(folder / "components")}
+    return {"PYTHONPATH": os.pathsep.join([str(folder / "components"), os.environ["PYTHONPATH"]])}
