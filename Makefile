@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Nothing in the sandbox writes bytecode, so each of its hundreds of Python processes would compile ours anew.
 PYTEST := $(BIN)/python -m compileall -q components policies sandbox && GOGC=400 $(BIN)/pytest
 
-.PHONY: demo tools test test-long test-oldest test-advice quick conformance bench lint docs install
+.PHONY: demo tools test test-long test-oldest test-release quick conformance bench lint docs install
 
 demo: .venv/.installed  ## Bring STACK up and down on the simulated cloud; VERBOSE=1 shows Pulumi's log
 	@$(BIN)/firstup demo --stack "$(STACK)" $(if $(filter-out 0,$(VERBOSE)),--verbose)
@@ -14,16 +14,16 @@ tools: .venv/.installed  ## The current Pulumi engine and the real Kubernetes pl
 	@$(BIN)/python -m tools.build
 
 test: .venv/.installed-dev  ## The tests, on the real engine too
-	$(PYTEST) -m "not long and not conformance and not advice" --numprocesses 4 --maxschedchunk 1
+	$(PYTEST) -m "not long and not conformance and not release" --numprocesses 4 --maxschedchunk 1
 
 test-long: .venv/.installed-dev  ## More shapes of cluster, the examples, rehearsals and the simulator's own stacks
-	$(PYTEST) -m long --numprocesses 4 --maxschedchunk 1
+	$(PYTEST) -m "long and not release" --numprocesses 4 --maxschedchunk 1
 
 test-oldest: .venv/.installed-dev  ## The shipped stacks, the pack and the gates on the oldest engine, with stand-ins
 	export FIRSTUP_TOOLS=none && $(PYTEST) -m oldest_engine --numprocesses 4 --maxschedchunk 1
 
-test-advice: .venv/.installed-dev  ## Each racy sample, up and down with the edges that the pack advises
-	$(PYTEST) -m advice --numprocesses 3 --maxschedchunk 1
+test-release: .venv/.installed-dev  ## What is too slow for CI: the pack's advice on each sample, random edits and long tours
+	$(PYTEST) -m release --numprocesses 3 --maxschedchunk 1
 
 quick: .venv/.installed-dev  ## Unit tests, for daily work
 	$(PYTEST) -m "not slow and not engine and not conformance" --numprocesses 2 --dist worksteal \

@@ -113,6 +113,7 @@ def edit_at_random(seeds):
         print(f"## seed {seed} passed", flush=True)
 
 
+@pytest.mark.release
 def test_the_cluster_holds_what_the_previews_said(sandbox):
     sandbox.project(Path(__file__).with_name("program.py"))
     run = sandbox.call(edit_at_random, _SEEDS)

@@ -75,6 +75,7 @@ def three_tenants():
 
 
 @pytest.mark.long
+@pytest.mark.release
 def test_a_service_runs_three_clusters_at_once_and_one_failure_spares_the_others(sandbox):
     run = sandbox.call(three_tenants, speed=SPEED)
     assert run.status == 0, run.output

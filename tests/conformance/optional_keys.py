@@ -169,6 +169,7 @@ def descriptions(own):
                     "os": "bottlerocket",
                     "disk": {"type": "gp2"},
                     "max_unavailable_percent": 50,
+                    "upgrade": "new-group",
                 },
             },
             "addons": {

@@ -31,9 +31,9 @@ def test_no_removed_key_keeps_its_value(report):
     outcomes = report["outcomes"]
     assert outcomes.keys() == optional_keys.wanted()
     assert {key: outcome for key, outcome in outcomes.items() if outcome.startswith("keeps")} == {}
-    # These two only become outputs.
+    # The first two only become outputs, and the third is a resource option.
     unchanged = {key for key, outcome in outcomes.items() if outcome == "unchanged"}
-    assert unchanged == {"network.vpc_id", "network.public_subnet_ids"}
+    assert unchanged == {"network.vpc_id", "network.public_subnet_ids", "node_pools.*.upgrade"}
 
 
 @pytest.mark.conformance

@@ -86,6 +86,7 @@ def test_a_block_is_shell_and_names_only_commands_and_targets_that_exist(block):
 
 @pytest.mark.engine
 @pytest.mark.long
+@pytest.mark.release
 def test_the_tour_runs_as_written(sandbox):
     lines = [line for block in TOUR for line in BLOCKS[block].splitlines() if not line.startswith("pip install")]
     script = "\n".join(["export PULUMI_SKIP_CONFIRMATIONS=true", *lines, "pulumi destroy"])
@@ -128,6 +129,7 @@ def without_figures(line):
 
 @pytest.mark.engine
 @pytest.mark.long
+@pytest.mark.release
 def test_several_stacks_come_up_and_go_down_in_order(sandbox):
     projects = ("network", "cluster", "app")
     for name, program in zip(projects, code_blocks("docs/guides/several-stacks.md", "python"), strict=True):

@@ -80,7 +80,7 @@ def test_the_advised_edges_leave_no_finding(case):
 
 
 @pytest.mark.engine
-@pytest.mark.advice
+@pytest.mark.release
 @pytest.mark.parametrize("case", RACY)
 def test_the_advised_edges_bring_the_program_up_clean(case, sandbox):
     sandbox.project((advised(case) or program_of(case, True)).replace(*WITH_A_CLUSTER_NAME))

@@ -41,6 +41,7 @@ def rows(output):
 @pytest.mark.engine
 @pytest.mark.parametrize(("stack", "seed"), [("eks", 2), ("kapsule", 3)])
 @pytest.mark.long
+@pytest.mark.release
 def test_a_shipped_stack_is_clean_under_hostile_timing(stack, seed, tmp_path):
     copy_shipped(stack, tmp_path)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}

@@ -49,6 +49,7 @@ def strand_balancers():
 
 @pytest.mark.engine
 @pytest.mark.long
+@pytest.mark.release
 def test_a_balancer_that_outlives_its_controller_or_its_cluster_stops_the_destroy(sandbox):
     sandbox.project(PROGRAM)
     run = sandbox.call(strand_balancers, speed=400)

@@ -9,6 +9,7 @@ pytestmark = pytest.mark.engine
 
 
 @pytest.mark.long
+@pytest.mark.release
 def test_a_stack_is_created_refreshed_changed_and_destroyed(sandbox):
     sandbox.project(Path(__file__).parent / "programs" / "shop.py")
     run = sandbox.shell(

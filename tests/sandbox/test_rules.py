@@ -69,8 +69,8 @@ def test_a_seed_varies_delays_repeatably_whatever_the_generated_names(tmp_path):
     assert draw(1, "shop-0a1b2c3") == draw(1, "shop-fffe123")
     drawn = {draw(seed, "shop") for seed in range(20)}
     assert len(drawn) > 10
-    assert all(400 <= seconds <= 660 for seconds in drawn)
-    assert draw(None, "shop") == 540
+    assert all(344 <= seconds <= 619 for seconds in drawn)
+    assert draw(None, "shop") == 430
 
 
 def test_a_token_names_its_signer():

@@ -43,6 +43,7 @@ def production():
     assert aws("elbv2", "describe-load-balancers")["LoadBalancers"] == []
 
 
+@pytest.mark.release
 def test_production_has_an_issuer_straight_after_cert_manager_and_a_balancer_of_its_own(sandbox):
     sandbox.project(REPOSITORY / "examples/production")
     run = sandbox.call(production)
@@ -91,6 +92,7 @@ def gitops():
     stack.destroy()
 
 
+@pytest.mark.release
 def test_gitops_takes_over_all_three_forms_and_is_left_alone(sandbox):
     sandbox.project(REPOSITORY / "examples/gitops")
     run = sandbox.call(gitops)

@@ -40,8 +40,11 @@ class Connection:
 
     def __init__(self, access: Mapping[str, Any]) -> None:
         self._access, self._client = access, client_for(access)
-        self.watches = self._client.watches
         self._ask_cloud_at = 0.0
+
+    @property
+    def watches(self) -> Changes:
+        return self._client.watches
 
     def ask(self, observe: Callable[[KubeClient], Status], if_gone: Status = GONE_IS_FATAL) -> Status:
         try:
