@@ -1,13 +1,15 @@
 """Programs that were not written for the sandbox: what they expect to exist, and what is no race."""
 
+import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from firstup.cli.rehearsal.limits import limit_in
-from firstup.cli.rehearsal.trial import Hazard, Trial, abridged, is_explained
+from firstup.cli.rehearsal.trial import Hazard, Trial, abridged, is_explained, missing_nodes
 from tests.rehearsal.test_rehearse import firstup, rows
-from tests.support.tools import HAS_REAL_PLUGIN, TOOLS
+from tests.support.tools import HAS_REAL_PLUGIN, TOOLS, needs_real_plugin
 
 REHEARSE = "firstup rehearse --stack dev --runs 1 --speed 200"
 NETWORK = """
@@ -58,6 +60,16 @@ k8s.helm.v4.Chart("new", chart="new", repository_opts={"repo": repository}, opts
 k8s.yaml.ConfigGroup("first", yaml=[settings("first")], opts=opts)
 k8s.yaml.v2.ConfigGroup("second", yaml=settings("second"), opts=opts)
 """
+ON_AN_INERT_CLUSTER = """
+import pulumi, pulumi_aws as aws, pulumi_kubernetes as k8s
+
+server = aws.rds.Cluster("other", engine="aurora-mysql").endpoint
+given = k8s.Provider("given", kubeconfig=server.apply("clusters: [{{cluster: {{server: '{}'}}}}]".format))
+opts = pulumi.ResourceOptions(provider=given)
+chart = k8s.helm.v3.ChartOpts("web", fetch_opts=k8s.helm.v3.FetchOpts(repo="https://charts.example.com"))
+k8s.helm.v3.Chart("web", chart, opts)
+k8s.yaml.ConfigGroup("settings", yaml=["{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"], opts=opts)
+"""
 FAULTY = """
 import pulumi, pulumi_aws as aws
 
@@ -90,6 +102,17 @@ def test_charts_and_yaml_are_rendered_by_the_real_plugin_or_turned_down(sandbox)
         assert (status, rows(output)) == (0, [["1", "clean", "ok", "ok"]]), output
     else:
         assert (status, "Install the real plugin with `pulumi install`" in output) == (2, True), output
+
+
+@pytest.mark.engine
+@pytest.mark.long
+@needs_real_plugin
+def test_the_older_two_are_also_rendered_for_a_cluster_that_is_not_modelled(sandbox):
+    sandbox.project(ON_AN_INERT_CLUSTER)
+    run = sandbox.shell("pulumi stack init dev; pulumi up --yes --skip-preview; pulumi stack export > state.json")
+    assert run.status == 0, run.output
+    types = [one["type"] for one in json.loads((sandbox.folder / "state.json").read_text())["deployment"]["resources"]]
+    assert [types.count(f"kubernetes:{kind}") for kind in ("apps/v1:Deployment", "core/v1:ConfigMap")] == [1, 1]
 
 
 @pytest.mark.engine
@@ -128,3 +151,24 @@ def test_a_long_error_keeps_both_ends():
 def test_an_object_that_is_not_ready_proves_no_race_by_itself(hazard, is_race, tmp_path):
     trial = Trial(1, 0, {"up": "failed"}, [], [Hazard(hazard, "web", "")], 0, [], tmp_path, frozenset({"urn"}))
     assert is_explained(trial, []) == is_race
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_race"), [("custom-resource-before-crd", True), ("role-used-before-policy", False)]
+)
+def test_a_finding_explains_a_failure_only_if_its_race_can_come_without_a_hazard(rule, is_race, tmp_path):
+    trial = Trial(1, 0, {"up": "failed"}, [], [], 0, [], tmp_path, frozenset({"urn"}))
+    assert is_explained(trial, [SimpleNamespace(rule=rule, urn="urn", needs=[], related=[])]) == is_race
+
+
+@pytest.mark.parametrize(
+    ("nodes", "hazard", "is_limit"),
+    [
+        ("aws:autoscaling/group:Group", "addon-degraded", True),
+        ("aws:ec2/instance:Instance", "role-without-policies", False),
+        ("aws:eks/nodeGroup:NodeGroup", "addon-degraded", False),
+    ],
+)
+def test_pods_that_wait_for_self_managed_nodes_show_a_limit_and_no_race(nodes, hazard, is_limit):
+    steps = [SimpleNamespace(type=token) for token in ("aws:eks/cluster:Cluster", nodes)]
+    assert bool(missing_nodes([Hazard(hazard, "coredns", "")], steps)) == is_limit

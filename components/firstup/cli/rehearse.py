@@ -100,10 +100,12 @@ def _run_all(plan: Plan, seeds: range, jobs: int, records: Path) -> tuple[list["
     from firstup.cli.rehearsal import report
     from firstup.cli.rehearsal.trial import check_order, is_explained, run_trial
     from firstup.errors import FirstupError
+    from firstup_policies.reports.text import to_text
 
     trials, stop, threads = [], threading.Event(), ThreadPoolExecutor(jobs)
     calm = cache(lambda: run_trial(plan, None, [], records / "calm", stop))
     typer.echo(report.HEADING)
+    order = None
     try:
         order = threads.submit(check_order, plan, records / "preview", stop).result()
         for trial in threads.map(lambda n: run_trial(plan, n, order.findings, records / f"seed-{n}", stop), seeds):
@@ -113,6 +115,10 @@ def _run_all(plan: Plan, seeds: range, jobs: int, records: Path) -> tuple[list["
             trials.append(trial)
             if trial.verdict != "bad":
                 shutil.rmtree(trial.records)
+    except FirstupError:
+        if order and order.findings:
+            show(printable(f"\nThe program's order has findings:\n{to_text(order)}"))
+        raise
     finally:
         stop.set()
         threads.shutdown(cancel_futures=True)

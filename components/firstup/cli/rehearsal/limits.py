@@ -6,7 +6,8 @@ from collections.abc import Iterable
 _LIMITS = {
     "must support secrets|stand-in cannot run": (
         "the program uses a component that a plugin builds, as awsx, pulumi-eks and helm.v4.Chart do, and a stand-in "
-        "cannot build one. Install the real plugin with `pulumi install`, and give its folder with --tools."
+        "cannot build one. Install the real plugin with `pulumi install`, and give its folder with --tools. "
+        "Even that builds none for a kind of cluster that the sandbox does not model."
     ),
     "unknown stack|organization name must be": (
         "the program refers to another stack, and the sandbox starts with none. "
@@ -20,8 +21,12 @@ _LIMITS = {
     "did not come alive": "a plugin did not start in time. If the machine is busy, lower --jobs.",
     "no (resource|language) plugin": "the program needs a plugin for which the sandbox has no stand-in. See --tools.",
 }
-NO_CLUSTER = "the program needs a cluster that it does not create. Give it one with --cluster."
+NO_CLUSTER = "the program expects a cluster in a kubeconfig that it does not write. Give it one with --cluster."
 NO_EKS_CLUSTER = "the program adds to an EKS cluster of another stack. Give that with --reference STACK=FOLDER."
+OWN_NODES = (
+    "the program's nodes are instances of its own. In the sandbox, only the nodes of managed groups, Fargate, "
+    "Auto Mode and Karpenter join an EKS cluster."
+)
 NOT_TIMING = (
     "the program fails in the same place without hostile timing, and nothing points to a race. "
     "The cause is an error in the program, or a limit of the sandbox."

@@ -16,7 +16,7 @@ from firstup.automation.events import Progress
 from firstup.automation.failures import failure, is_closing
 from firstup.cli.files import json_lines
 from firstup.cli.rehearsal import given
-from firstup.cli.rehearsal.limits import NO_CLUSTER, NO_EKS_CLUSTER, limit_in
+from firstup.cli.rehearsal.limits import NO_CLUSTER, NO_EKS_CLUSTER, OWN_NODES, limit_in
 from firstup.cli.rehearsal.plan import Plan
 from firstup.cli.sandbox import SANDBOX_FAILED
 from firstup.errors import FirstupError
@@ -45,6 +45,10 @@ _WEBHOOK_RULE = "object-races-webhook"
 _POLL_SECONDS = 0.2
 _LAST_LINES = 12
 _KEPT_LINES = 4
+# So a failure of such a finding's resource with no hazard has another cause.
+_SHOWN_BY_A_HAZARD = ("role-used-before-policy", "nodes-before-egress")
+_EKS_CLUSTER, _NODE_GROUP = "aws:eks/cluster:Cluster", "aws:eks/nodeGroup:NodeGroup"
+_MACHINES = ("aws:ec2/instance:Instance", "aws:autoscaling/group:Group", "aws:cloudformation/stack:Stack")
 _CLUSTER_TOO_LATE = ("cluster-named-by-string", "ambient-kubeconfig")
 
 
@@ -100,7 +104,7 @@ def run_trial(plan: Plan, seed: int | None, findings: Sequence[Finding], records
     hazards = [Hazard(e["hazard"], e["subject"], e.get("reason", e["event"])) for e in journal if "hazard" in e]
     errors = [error for command, run in runs.items() for error in _errors(command, endings[command], run)]
     steps = runs["up"].recorder.timeline().steps
-    if limit := limit_in(errors) or _missing_cluster(plan, hazards, steps, findings):
+    if limit := limit_in(errors) or _missing_cluster(plan, hazards, steps, findings) or missing_nodes(hazards, steps):
         raise FirstupError("\n".join([limit, *map(abridged, errors)]))
     if status is not None and endings["up"] != "ok" and not (hazards or steps):
         said = failure(plan.stack, _last_lines(records), runs["up"].errors)
@@ -121,7 +125,8 @@ def run_trial(plan: Plan, seed: int | None, findings: Sequence[Finding], records
 
 def is_explained(trial: Trial, findings: Sequence[Finding]) -> bool:
     """Whether something points to a race as the cause of a bad run."""
-    return trial.has_race_hazard or any(trial.failed & {one.urn, *one.needs, *one.related} for one in findings)
+    suspects = (one for one in findings if one.rule not in _SHOWN_BY_A_HAZARD)
+    return trial.has_race_hazard or any(trial.failed & {one.urn, *one.needs, *one.related} for one in suspects)
 
 
 def abridged(error: str) -> str:
@@ -140,6 +145,13 @@ def _missing_cluster(
     if "cluster-not-active" in names and not is_own:
         return NO_EKS_CLUSTER
     return NO_CLUSTER if "api-unreachable" in names and not (is_own or plan.cluster) else None
+
+
+def missing_nodes(hazards: Sequence[Hazard], steps: Sequence[Step]) -> str | None:
+    """With such nodes alone, pods stay pending under any timing."""
+    types, names = {step.type for step in steps}, {hazard.name for hazard in hazards}
+    has_only_own = types & set(_MACHINES) and _EKS_CLUSTER in types and _NODE_GROUP not in types
+    return OWN_NODES if has_only_own and names and names <= {"addon-degraded", "object-not-ready"} else None
 
 
 def check_order(plan: Plan, records: Path, stop: threading.Event) -> Report:

@@ -25,7 +25,7 @@ class KubernetesRelay(Relay):
     """Answers in the plugin's place if the kubeconfig came from a cluster type that the sandbox does not model."""
 
     def service(self, details: Any) -> Any:
-        if self._inert and (handler := self._inert.service(details)):
+        if self._inert and not details.method.endswith("/Invoke") and (handler := self._inert.service(details)):
             return handler
         return super().service(details)
 
@@ -34,6 +34,14 @@ class KubernetesRelay(Relay):
         if INERT_DOMAIN not in str(settings.get("kubeconfig")):
             return super().pass_on(method, payload, context)
         self._inert = Servicer(InertProvider(self.launch), self._step_delays).rpc_handler()
+        # In this mode the plugin's functions render charts and YAML with no cluster.
+        request, folder = pb.ConfigureRequest.FromString(payload), str(self.launch.world.settings.folder("rendered"))
+        request.variables.clear()
+        request.variables["kubernetes:config:renderYamlToDirectory"] = folder
+        request.args.Clear()
+        request.args["renderYamlToDirectory"] = folder
+        super().pass_on(method, request.SerializeToString(), context)
+        # Not the plugin's own answer, since only without `acceptSecrets` does the engine keep inert outputs secret.
         return bytes(pb.ConfigureResponse(supportsPreview=True).SerializeToString())
 
     def before(self, request: Any) -> None:
