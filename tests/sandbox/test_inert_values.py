@@ -10,7 +10,7 @@ import pulumiverse_scaleway
 from firstup_sandbox.launch.plugin_stubs import Sdk, sdks_in
 from firstup_sandbox.plugins import sdk_source
 from firstup_sandbox.plugins.aws.handler import with_policies_as_text
-from firstup_sandbox.plugins.invented import INERT_DOMAIN, Invention, as_outputs
+from firstup_sandbox.plugins.invented import INERT_DOMAIN, Invention, as_outputs, with_scalars
 from firstup_sandbox.plugins.schema import schema_for
 from firstup_sandbox.plugins.values import UNKNOWN
 
@@ -47,6 +47,21 @@ def test_a_function_gets_its_results_shape():
     token = invented(AWS, "aws:ecr/getAuthorizationToken:getAuthorizationToken", sdk_source.of_function)
     assert token["proxyEndpoint"] == f"https://thing-1.{INERT_DOMAIN}"
     assert sdk_source.of_function(AWS, "aws:ecr/getNothing:getNothing") is None
+
+
+def test_text_is_a_boolean_or_a_number_only_where_the_sdk_has_one():
+    given = {"vpcConfig": {"endpointPublicAccess": "false"}, "name": "true", "tags": {"on": "true"}}
+    read = with_scalars(given, sdk_source.all_outputs(AWS, "aws:eks/cluster:Cluster"))
+    assert read == given | {"vpcConfig": {"endpointPublicAccess": False}}
+    group = sdk_source.all_outputs(AWS, "aws:ec2/securityGroup:SecurityGroup")
+    rules = with_scalars({"ingress": [{"fromPort": "80", "protocol": "-1"}]}, group)
+    assert rules == {"ingress": [{"fromPort": 80, "protocol": "-1"}]}
+
+
+def test_an_old_sdk_is_known_by_its_name(tmp_path):
+    (folder := tmp_path / "pulumi_azure_native").mkdir()
+    (folder / "provider.py").touch()
+    assert list(sdks_in([tmp_path])) == [Sdk("azure-native", "", str(folder))]
 
 
 def test_an_sdk_without_a_version_is_served_in_any(tmp_path):

@@ -28,11 +28,16 @@ class Sdk:
 
 
 def sdks_in(import_folders: Iterable[Path]) -> Iterator[Sdk]:
-    for manifest in (found for folder in import_folders for found in folder.glob("*/pulumi-plugin.json")):
-        described = json.loads(manifest.read_text())
-        name, version = described.get("name"), described.get("version", "").removeprefix("v")
-        if described.get("resource") and name:
-            yield Sdk(name, version, str(manifest.parent))
+    for folder in import_folders:
+        for manifest in folder.glob("*/pulumi-plugin.json"):
+            described = json.loads(manifest.read_text())
+            name, version = described.get("name"), described.get("version", "").removeprefix("v")
+            if described.get("resource") and name:
+                yield Sdk(name, version, str(manifest.parent))
+        # SDKs from before 2022 have no such file.
+        for package in (provider.parent for provider in folder.glob("pulumi_*/provider.py")):
+            if not (package / "pulumi-plugin.json").exists():
+                yield Sdk(package.name.removeprefix("pulumi_").replace("_", "-"), "", str(package))
 
 
 def own_sdks() -> list[Sdk]:

@@ -14,6 +14,7 @@ from firstup_sandbox.plugins.sdk_source import Shape
 from firstup_sandbox.plugins.values import Properties
 
 INERT_DOMAIN = "inert.invalid"
+SCALAR = re.compile(r"true|false|0|-?[1-9]\d*")
 _MAX_DEPTH = 3
 _NESTED = re.compile(r"'(.*)outputs\.(\w+)'")
 _EMPTY: dict[str, Any] = {"Mapping": {}, "bool": False, "int": 0, "float": 0, "Any": {}}
@@ -78,6 +79,21 @@ def as_outputs(inputs: Properties, shape: Shape) -> Properties:
         elif not (isinstance(value, list | dict) and hint.startswith("Mapping" if isinstance(value, list) else "Seq")):
             outputs[name] = value
     return outputs
+
+
+def with_scalars(given: Properties, shape: Shape) -> Properties:
+    """The Terraform bridge takes text such as "true" or "80" for a boolean or a number."""
+
+    def convert(value: Any, hint: str) -> Any:
+        hint = hint.removeprefix("Optional[").rstrip("]")
+        if isinstance(value, list) and hint.startswith("Sequence["):
+            return [convert(item, hint.removeprefix("Sequence[")) for item in value]
+        if isinstance(value, dict) and (nested := _NESTED.fullmatch(hint)):
+            return with_scalars(value, sdk_source.of_nested(shape.folder, nested[1], nested[2]))
+        is_scalar = hint.rpartition(".")[2] in ("bool", "int") and "[" not in hint
+        return json.loads(value) if is_scalar and isinstance(value, str) and SCALAR.fullmatch(value) else value
+
+    return {name: convert(value, shape.fields.get(name, "")) for name, value in given.items()}
 
 
 def _base64(text: str) -> str:

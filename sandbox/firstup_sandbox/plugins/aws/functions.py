@@ -133,6 +133,7 @@ FUNCTIONS: dict[str, Function] = {
     "aws:ec2/getSecurityGroup:getSecurityGroup": _lookup(SecurityGroup, "id"),
     "aws:ec2/getSecurityGroups:getSecurityGroups": _all("SecurityGroup"),
     "aws:ec2/getSubnets:getSubnets": _all("Subnet"),
+    "aws:ec2/getSubnetIds:getSubnetIds": _all("Subnet"),
     "aws:ec2/getVpcs:getVpcs": _all("Vpc"),
     "aws:ec2/getSubnet:getSubnet": _lookup(Subnet, "id"),
     "aws:ec2/getVpc:getVpc": _lookup(Vpc, "id"),

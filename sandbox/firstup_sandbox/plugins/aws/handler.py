@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import secrets
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,8 +11,10 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
+from firstup_sandbox.plugins import sdk_source
 from firstup_sandbox.plugins.aws.resource import MINUTE, Resource, is_not_found
 from firstup_sandbox.plugins.aws.session import Session
+from firstup_sandbox.plugins.invented import SCALAR, with_scalars
 from firstup_sandbox.plugins.provider import Call, Difference, Handler, PartlyCreatedError, ProviderError
 from firstup_sandbox.plugins.values import UNKNOWN, Properties, changed_keys, dig, drifted, has_unknown, merge, pick
 
@@ -44,6 +47,8 @@ class AwsHandler(Handler):
 
     def check(self, call: Call) -> Properties:
         inputs, key = with_policies_as_text(call.inputs), self._kind.named_by
+        if re.search(f'"({SCALAR.pattern})"', json.dumps(inputs)):  # Reading the SDK's source takes a moment.
+            inputs = with_scalars(inputs, sdk_source.all_outputs(self._session.launch.sdk, call.type))
         if key and key not in inputs and f"{key}Prefix" not in inputs:
             inputs |= {key: call.old_inputs.get(key) or call.auto_name(7), _AUTO_NAMED: [key]}
         return self._with_all_tags(inputs) if self._kind.merges_tags_in_check else inputs

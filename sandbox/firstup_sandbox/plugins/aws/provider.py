@@ -2,6 +2,7 @@
 
 import re
 
+from firstup_sandbox.plugins import sdk_source
 from firstup_sandbox.plugins.aws import (
     compute,
     eks_access,
@@ -25,6 +26,7 @@ from firstup_sandbox.plugins.aws.handler import AwsHandler, aws_errors, with_pol
 from firstup_sandbox.plugins.aws.resource import Resource
 from firstup_sandbox.plugins.aws.session import Session, open_session
 from firstup_sandbox.plugins.inert import Inert
+from firstup_sandbox.plugins.invented import with_scalars
 from firstup_sandbox.plugins.provider import Call, Handler, Provider
 from firstup_sandbox.plugins.values import Properties
 
@@ -67,5 +69,7 @@ class AwsProvider(Provider):
             return {**arguments, "id": arguments["name"], "value": image, "insecureValue": image}
         if token not in FUNCTIONS:
             return super().invoke(token, arguments)
+        if shape := sdk_source.of_function(self.launch.sdk, token):
+            arguments = with_scalars(arguments, shape)
         with aws_errors():
             return {"region": self._session.region, **arguments, **FUNCTIONS[token](self._session, arguments)}
