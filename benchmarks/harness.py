@@ -61,12 +61,12 @@ def shipped_project(stack: str) -> Path:
     return folder
 
 
-def plain_project(**config: object) -> Path:
+def plain_project(name: str = "plain", **config: object) -> Path:
     """An EKS cluster without firstup."""
-    folder = Path("plain")
+    folder = Path(name)
     folder.mkdir()
     shutil.copyfile(REPOSITORY / "benchmarks" / "programs" / "plain_eks.py", folder / "__main__.py")
-    (folder / "Pulumi.yaml").write_text("name: plain\nruntime: python\n")
+    (folder / "Pulumi.yaml").write_text(f"name: {name}\nruntime: python\n")
     (folder / "Pulumi.eks.yaml").write_text(json.dumps({"config": {"aws:region": "eu-west-1", **config}}))
     pulumi(folder, "stack", "init", "eks")
     return folder

@@ -23,15 +23,17 @@ sys.addaudithook(note)
 """
 
 
-def measure() -> tuple[float, float, int, int]:
+def measure() -> tuple[float, float, float, int, int]:
     ours, plain = shipped_project("eks"), plain_project(shipped=True)
     first = _probes_of(ours)
+    floor = plain_project("floor", shipped=True, floor=True)
     pulumi(plain, *_UP)
+    pulumi(floor, *_UP)
     if _cloud_types(ours) != _cloud_types(plain):
         sys.exit(f"The programs differ: {_cloud_types(ours)} and {_cloud_types(plain)}")
-    rounds = [[_unchanged(folder) for folder in (ours, plain)] for _ in range(ROUNDS)]
-    with_firstup, without = map(min, zip(*rounds, strict=True))
-    return with_firstup, without, first, _probes_of(ours)
+    rounds = [[_unchanged(folder) for folder in (ours, plain, floor)] for _ in range(ROUNDS)]
+    with_firstup, without, least = map(min, zip(*rounds, strict=True))
+    return with_firstup, without, least, first, _probes_of(ours)
 
 
 def _unchanged(folder: Path) -> float:
@@ -55,9 +57,11 @@ def _cloud_types(folder: Path) -> Counter[str]:
 
 
 def main() -> int:
-    ours, plain, first, probes = in_sandbox(measure, speed=120)
-    heading = ("firstup", "Plain", "Ratio", "Connections from gates", "The same in a first `up`")
-    print_table(heading, [(f"{ours:.2f} s", f"{plain:.2f} s", f"{ours / plain:.2f}", probes, first)])
+    ours, plain, floor, first, probes = in_sandbox(measure, speed=120)
+    heading = ("firstup", "Plain", "Ratio", "With one idle gate", "Connections from gates", "The same in a first `up`")
+    print_table(
+        heading, [(f"{ours:.2f} s", f"{plain:.2f} s", f"{ours / plain:.2f}", f"{floor / plain:.2f}", probes, first)]
+    )
     return int(ours / plain > TARGET or probes > 0)
 
 

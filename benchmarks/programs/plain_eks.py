@@ -7,11 +7,12 @@ pulumi-eks: the add-ons and the pools all start with the control plane done.
 
 import asyncio
 import json
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
-config = pulumi.Config()
+config, cluster_name = pulumi.Config(), f"shop-{pulumi.get_project()}"
 version, is_module = config.get("version") or "1.36", config.get("order") != "pulumi-eks"
 
 
@@ -74,8 +75,22 @@ def pool(name: str, size: int, taints: list[aws.eks.NodeGroupTaintArgs]) -> aws.
     )
 
 
+def least_that_firstup_adds() -> list[pulumi.Resource]:
+    """Pulumi's own processes for gates and for Kubernetes, with nothing to do."""
+    import pulumi_kubernetes as k8s
+    from pulumi import dynamic
+
+    class Idle(dynamic.ResourceProvider):
+        def create(self, props: dict[str, Any]) -> dynamic.CreateResult:
+            return dynamic.CreateResult("idle", props)
+
+    k8s.Provider("idle", render_yaml_to_directory="rendered")
+    return [dynamic.Resource(Idle(), "idle", {})]
+
+
 zones = aws.get_availability_zones_output().names
-vpc = aws.ec2.Vpc("shop", cidr_block="10.0.0.0/16", enable_dns_hostnames=True)
+guards = least_that_firstup_adds() if config.get_bool("floor") else []
+vpc = aws.ec2.Vpc("shop", cidr_block="10.0.0.0/16", enable_dns_hostnames=True, opts=after(*guards))
 gateway = aws.ec2.InternetGateway("shop", vpc_id=vpc.id)
 public, private = subnets("public", 0), subnets("private", 10)
 address = aws.ec2.Eip("nat", domain="vpc", opts=after(gateway))
@@ -85,10 +100,10 @@ for index, subnet in enumerate(private):
     egress += routed(f"private-{index}", [subnet], is_public=False)
 
 cluster_role, cluster_grants = role("cluster", "eks.amazonaws.com", "AmazonEKSClusterPolicy")
-logs = aws.cloudwatch.LogGroup("shop", name="/aws/eks/shop-plain/cluster", retention_in_days=90)
+logs = aws.cloudwatch.LogGroup("shop", name=f"/aws/eks/{cluster_name}/cluster", retention_in_days=90)
 cluster = aws.eks.Cluster(
     "shop",
-    name="shop-plain",
+    name=cluster_name,
     version=version,
     role_arn=cluster_role.arn,
     vpc_config={"subnet_ids": [subnet.id for subnet in private]},

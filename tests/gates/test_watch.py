@@ -1,16 +1,22 @@
 """Kubernetes gates look again when what they read changes."""
 
 import itertools
+import os
 import queue
 import threading
 
 import pytest
 
 from firstup._support.status import Ready, Waiting
+from firstup.gates.connection import client_for
 from firstup.gates.loop import KUBERNETES, wait_until
 from firstup.kube.faults import ApiFault
 from firstup.kube.watch import Watches, selection_of
+from firstup_sandbox.core.world import World
+from firstup_sandbox.kube.control_plane import ControlPlane
+from firstup_sandbox.layout import SETTINGS_VARIABLE, Settings
 from tests.gates.test_loop import FakeClock
+from tests.support.processes import eventually
 
 PODS = "/api/v1/namespaces/shop/pods"
 
@@ -105,3 +111,27 @@ def test_it_looks_at_once_after_a_change_and_seldom_without_one():
 
 def test_a_busy_cluster_is_asked_no_more_often_than_by_polling():
     assert len(looks(itertools.count(0.01, 0.01), ready_at=70)) <= 70 / KUBERNETES.longest + 12
+
+
+def watch_a_real_server():
+    world = World(Settings.loads(os.environ[SETTINGS_VARIABLE]))
+    plane = ControlPlane(world, "api.example.com", service_range="10.96.0.0/16", review_url="http://127.0.0.1:1")
+    plane.start()
+    os.chdir(world.settings.folder("clusters", plane.address))
+    client = client_for({"kubeconfig": "admin"})
+
+    def is_watched():
+        assert client.find("/api/v1/namespaces/shop") is None
+        return client.watches.follow()
+
+    eventually(is_watched, "a watch on an object that does not exist")
+    assert client.watches.changed.wait(60)
+    client.watches.changed.clear()
+    plane.admin.request("POST", "/api/v1/namespaces", {"metadata": {"name": "shop"}})
+    assert client.watches.changed.wait(60)
+
+
+@pytest.mark.engine
+def test_a_real_server_starts_the_watch_of_a_missing_object_and_tells_of_its_arrival(sandbox):
+    run = sandbox.call(watch_a_real_server)
+    assert run.status == 0, run.output

@@ -112,7 +112,8 @@ class KubeClient:
 
     def _changes(self, collection: str, selectors: Mapping[str, str]) -> Iterator[None]:
         """Yields when the watch begins, since something may have changed before that, and then at each event."""
-        query = {**selectors, "watch": "true", "timeoutSeconds": _WATCH_SECONDS}
+        # Without a version, the server first waits for its cache to catch up, and may give up on that.
+        query = {**selectors, "watch": "true", "resourceVersion": "0", "timeoutSeconds": _WATCH_SECONDS}
         with self._reply("GET", collection, None, query) as reply, contextlib.closing(reply.response):
             yield
             for _ in reply.response.stream():
