@@ -3,6 +3,7 @@
 import linecache
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -52,7 +53,11 @@ def depends_on(place: Resource, needs: Sequence[Resource], runtime: str) -> str:
     runtime = _RUNTIMES.get(Path(source.path).suffix, runtime) if source else runtime
     if runtime not in _DEPENDS_ON or not needs:
         return ""
-    return _DEPENDS_ON[runtime] % ", ".join(sorted({_variable(need, runtime) for need in needs}))
+    variables = {need: _variable(need, runtime) for need in needs}
+    uses = Counter(variables.values())
+    # The variable of a loop holds only the last of its resources.
+    names = (name if uses[name] == 1 else _from_name(need, runtime) for need, name in variables.items())
+    return _DEPENDS_ON[runtime] % ", ".join(sorted(set(names)))
 
 
 def _variable(resource: Resource, runtime: str) -> str:
@@ -65,6 +70,10 @@ def _variable(resource: Resource, runtime: str) -> str:
         match = _ASSIGNMENT.match(linecache.getline(str(file), source.line))
         if match and match[2].endswith(resource.kind):
             return match[1]
+    return _from_name(resource, runtime)
+
+
+def _from_name(resource: Resource, runtime: str) -> str:
     first, *rest = re.findall(r"[A-Za-z0-9]+", resource.name) or [resource.kind]
     name = "_".join([first, *rest]) if runtime == "python" else first + "".join(map(str.capitalize, rest))
     return f"_{name}" if name[0].isdigit() else name

@@ -7,9 +7,11 @@ import ipaddress
 import re
 import runpy
 from dataclasses import dataclass, field
+from pathlib import Path
 from unittest.mock import Mock
 
 import boto3
+import pulumi_aws
 
 from firstup.ssh import keys
 from firstup_sandbox.accounts import ACCOUNT, DEFAULT_CALLER, Credentials
@@ -67,7 +69,7 @@ def stand_in(token):
 @functools.cache
 def session():
     own = boto3.Session().get_credentials()
-    launch = Mock()  # of which these calls use only the journal
+    launch = Mock(sdk=Path(pulumi_aws.__file__).parent)  # These calls use only that and the journal.
     return Session(launch, DEFAULT_REGION, Credentials(own.access_key, own.secret_key, DEFAULT_CALLER), {})
 
 

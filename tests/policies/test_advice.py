@@ -8,6 +8,8 @@ import pytest
 
 from firstup_policies import check, graph_of
 from firstup_policies.findings import problem_message, problems
+from firstup_policies.graph import Resource
+from firstup_policies.sources import depends_on
 from tests.policies.recording import report_on
 from tests.policies.states import export, firstup, racy, save
 
@@ -41,6 +43,15 @@ def test_the_fix_has_both_places_and_code_with_the_programs_variable(file, line,
         f'Add aws:eks:NodeGroup "workers" ({file}:2) to dependsOn of aws:eks:Addon "dns" ({file}:7).'
     )
     assert finding.code == code
+
+
+def test_the_variable_of_a_loop_does_not_stand_for_all_its_resources(tmp_path, monkeypatch):
+    (tmp_path / "loop.py").write_text("    group = aws.eks.NodeGroup(name)\n")
+    monkeypatch.chdir(tmp_path)
+    here = {"sourcePosition": "project:///loop.py#1"}
+    token = "aws:eks/nodeGroup:NodeGroup"
+    place, *needs = (Resource(f"urn:pulumi:dev::shop::{token}::{name}", token, here) for name in ("c", "a-1", "a-2"))
+    assert depends_on(place, needs, "") == "opts=pulumi.ResourceOptions(depends_on=[a_1, a_2])"
 
 
 def test_without_positions_the_runtime_chooses_the_language():
