@@ -6,9 +6,11 @@ Set FIRSTUP_DRAW_SEED to try other configs, and FIRSTUP_DRAW_SCALE to try that m
 import json
 import os
 import random
+from unittest import mock
 
 import pytest
 
+from firstup.aws.session import Aws
 from firstup.config.stack import KINDS
 from firstup.errors import FirstupError
 from tests.conformance import programs, replay, tofu
@@ -30,6 +32,12 @@ def test_no_description_gives_a_traceback(kind):
     assert len({json.dumps(one) for one in grown}) == len(grown)
 
 
+async def ask_the_sandbox(_resource, question, _doubt):
+    return question(Aws({"region": "eu-west-1"}))
+
+
+# A real preview asks EKS for the schema of an add-on's values, which it would not do on mocks.
+@mock.patch("firstup.eks.addon_values.ask_aws", ask_the_sandbox)
 def judge_all(seed):
     drawer, items, faults, passed = Drawer(random.Random(seed)), [], [], dict.fromkeys(KINDS, 0)
     # Its refusal shows that the sandbox's rules are met.

@@ -101,7 +101,7 @@ class Sandbox:
         """Call a module-level function inside, with arguments that JSON can carry. A failed assert gives status 1."""
         script = (
             f"import json, runpy, sys; sys.path.append({str(REPOSITORY)!r})\n"
-            f"runpy.run_path({inspect.getfile(function)!r})[{function.__name__!r}](*json.loads(sys.argv[1]))"
+            f"runpy.run_path({inspect.getfile(inspect.unwrap(function))!r})[{function.__name__!r}](*json.loads(sys.argv[1]))"
         )
         return self.python(script, json.dumps(arguments), **options)
 

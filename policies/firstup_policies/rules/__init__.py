@@ -18,6 +18,7 @@ from firstup_policies.rules import (
     entry_with_two_owners,
     expiring_token,
     gate_before_subject,
+    nat_before_gateway,
     nodes_before_egress,
     object_before_namespace,
     object_outlives_controller,
@@ -56,6 +57,7 @@ RULES: dict[str, Rule] = {
         object_races_webhook.RULE,
         role_used_before_policy.RULE,
         nodes_before_egress.RULE,
+        nat_before_gateway.RULE,
         api_before_firewall.RULE,
         expiring_token.RULE,
     )
