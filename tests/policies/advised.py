@@ -4,6 +4,14 @@ import asyncio
 
 import pulumi
 
+import firstup
+
+# For a release with a webhook, the rules also advise a gate.
+_INTERCEPTED = {
+    "cert-manager": {"apiVersion": "cert-manager.io/v1", "kind": "Issuer", "spec": {"selfSigned": {}}},
+    "aws-load-balancer-controller": {"apiVersion": "v1", "kind": "Service", "spec": {"ports": [{"port": 80}]}},
+}
+
 
 def edges_of(findings):
     """The type and name of each resource to change, with those of what it is to wait for."""
@@ -14,19 +22,29 @@ def edges_of(findings):
     return {place: sorted(needs) for place, needs in edges.items()}
 
 
-def follow(edges):
+def follow(edges, *, with_gates=False):
     """A resource may then wait for one that the program declares later."""
     declared = {need: asyncio.get_event_loop().create_future() for needs in edges.values() for need in needs}
 
     def transform(args):
         if (key := (args.type_, args.name)) in declared:
-            declared[key].set_result(args.resource)
+            declared[key].set_result(_gated(args) if with_gates and args.name in _INTERCEPTED else args.resource)
         if key not in edges:
             return None
         more = pulumi.ResourceOptions(depends_on=[declared[need] for need in edges[key]])
         return pulumi.ResourceTransformationResult(args.props, pulumi.ResourceOptions.merge(args.opts, more))
 
     pulumi.runtime.register_stack_transformation(transform)
+
+
+async def _gate_after(args):
+    kubeconfig, opts = vars(args.opts.provider)["kubeconfig"], pulumi.ResourceOptions(depends_on=[args.resource])
+    return firstup.WebhookGate(f"{args.name}-webhook", kubeconfig=kubeconfig, sample=_INTERCEPTED[args.name], opts=opts)
+
+
+def _gated(args):
+    """Made only once the release's constructor has returned."""
+    return pulumi.Output.from_input(_gate_after(args))
 
 
 def _key(urn):

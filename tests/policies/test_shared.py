@@ -56,20 +56,27 @@ def test_a_race_that_no_graph_shows_gets_a_notice(case, named):
     assert (report.findings, [named in notice.message for notice in report.notices]) == ([], [True])
 
 
-def advised(case):
+def advised(case, *, with_gates=False):
     """The racy program with the advised edges. None if the advice is more than to add edges."""
     program = program_of(case, False)
     findings = report_on(program, "first").findings
     if not all(finding.fix.startswith("Add ") and finding.needs for finding in findings):
         return None
     imports = f"import sys; sys.path.append({str(REPOSITORY)!r})\nfrom tests.policies.advised import follow"
-    return f"{imports}\nfollow({edges_of(findings)!r})\n{program}"
+    return f"{imports}\nfollow({edges_of(findings)!r}, with_gates={with_gates})\n{program}"
 
 
-# The real chart refuses to install without it too.
+CANNOT_COME_UP = {
+    "gke_chart_beside_pool": "the sandbox has no GKE",
+    "init_before_record": "its subnets do not exist, and the sandbox runs no `command` resource",
+    "parallel_joins": "its subnets do not exist, and the sandbox runs no `command` resource",
+    "ingress_beside_controller": "its controller has no IAM role, so the Ingress never gets an address",
+}
+# The real charts of Karpenter and of the load balancer controller refuse to install without one too.
 WITH_A_CLUSTER_NAME = (
-    'chart("karpenter", after(provider=api)',
-    'chart("karpenter", after(provider=api), values={"settings": {"clusterName": eks.cluster.name}}',
+    'chart=args.pop("chart", name),',
+    'chart=args.pop("chart", name), '
+    'values={"clusterName": "main", "settings": {"clusterName": "main"}, **args.pop("values", {})},',
 )
 RACY = [case for case, race in EXPECTED.items() if race]
 
@@ -83,8 +90,9 @@ def test_the_advised_edges_leave_no_finding(case):
 @pytest.mark.release
 @pytest.mark.parametrize("case", RACY)
 def test_the_advised_edges_bring_the_program_up_clean(case, sandbox):
-    sandbox.project((advised(case) or program_of(case, True)).replace(*WITH_A_CLUSTER_NAME))
-    sandbox.write("sdks/lib/python3/site-packages/gcp/pulumi-plugin.json", GCP_PLUGIN)
+    if case in CANNOT_COME_UP:
+        pytest.skip(CANNOT_COME_UP[case])
+    sandbox.project((advised(case, with_gates=True) or program_of(case, True)).replace(*WITH_A_CLUSTER_NAME))
     flags = "--yes --skip-preview"
     run = sandbox.shell(f"pulumi stack init dev; pulumi up {flags}; pulumi destroy {flags}", speed=200, seed=1)
     assert (run.status, run.hazards) == (0, []), run.output

@@ -67,6 +67,9 @@ RULE = Rule(
 
         The rule matches a CRD that the stack declares by its API group and kind. A Helm release does not show Pulumi
         its CRDs, so the rule matches well-known charts by the API groups that they install.
+
+        A release can finish some seconds before its webhook answers. If the chart checks its kinds with a webhook and
+        has no hook that waits for it, put a `firstup.WebhookGate` between the release and the custom resource.
     """,
     silent=(
         "Nothing in the stack is known to install the CRD, or the chart's values turn its CRDs off.",

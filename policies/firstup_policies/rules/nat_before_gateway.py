@@ -3,9 +3,7 @@ from firstup_policies.rules.rule import Race, Rule, Verdicts
 from firstup_policies.stack import types
 from firstup_policies.stack.stack import Stack
 
-_HARM = (
-    "It fails if its VPC has no internet gateway yet. On destroy, its address keeps that gateway from going."
-)
+_HARM = "It fails if its VPC has no internet gateway yet. On destroy, its address keeps that gateway from going."
 
 
 def find(stack: Stack) -> Verdicts:

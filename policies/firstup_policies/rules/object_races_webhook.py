@@ -104,6 +104,9 @@ RULE = Rule(
 
         The rule also covers ingress-nginx, operators that validate their own custom resources, and webhook
         configurations that the stack declares directly.
+
+        A release can finish some seconds before its webhook answers. Unless the chart has a hook that waits for it, put
+        a `firstup.WebhookGate` between the release and the object.
     """,
     silent=(
         "The chart's values turn the webhook off.",
