@@ -84,8 +84,11 @@ def least_that_firstup_adds() -> list[pulumi.Resource]:
         def create(self, props: dict[str, Any]) -> dynamic.CreateResult:
             return dynamic.CreateResult("idle", props)
 
+    class Gate(dynamic.Resource):
+        pass
+
     k8s.Provider("idle", render_yaml_to_directory="rendered")
-    return [dynamic.Resource(Idle(), "idle", {})]
+    return [Gate(Idle(), "idle", {})]
 
 
 zones = aws.get_availability_zones_output().names
