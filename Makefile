@@ -32,7 +32,7 @@ quick: .venv/.installed-dev  ## Unit tests, for daily work
 conformance: .venv/.installed-dev  ## The long runs with judges from outside, such as the real AWS provider
 	$(PYTEST) -m conformance --numprocesses 4 --dist loadfile
 
-bench: .venv/.installed-dev  ## The figures of docs/internals/performance.md; BENCH names some of them
+bench: .venv/.installed-dev tools  ## The figures of docs/internals/performance.md; BENCH names some of them
 	$(BIN)/python -m benchmarks $(BENCH)
 
 lint: .venv/.installed-dev  ## Style, types and the direction of imports

@@ -35,7 +35,8 @@ def in_sandbox(function: Callable[..., T], *arguments: object, speed: float, see
     enter = "import sys; sys.path.append(sys.argv[1]); import benchmarks.harness as h; h.answer(*sys.argv[2:])"
     with tempfile.TemporaryDirectory() as scratch:
         command = ["python", "-c", enter, *call]
-        tools = os.environ.get("FIRSTUP_TOOLS") or "none"  # Not the machine's own, so that figures can be compared.
+        # Not the machine's own, so that figures can be compared.
+        tools = os.environ.get("FIRSTUP_TOOLS") or (REPOSITORY / ".tools")
         journal = Path(scratch, JOURNAL)
         if firstup_sandbox.run(command, speed=speed, seed=seed, journal=journal, cwd=scratch, tools=tools):
             sys.exit(f"{function.__name__} failed.")

@@ -2,24 +2,21 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 
 from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD
 from tests.support.budgets import budget
 from tests.support.processes import shell
+from tests.support.slow_cloud import slowing
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, pytest.mark.long]
-# On the fast clock, these two would be over before a busy machine had started the step that is to overlap them.
-SLOWER_CLOUD = """
-import sys
 
-if "firstup_sandbox.cloud" in sys.orig_argv:
-    from firstup_sandbox.core import delays
 
-    delays.ADDON_INSTALL = delays.NAT_DELETE = delays.Delay(900, 900, 900)
-"""
+def places(run, subject, event):
+    return [n for n, one in enumerate(run.journal) if re.match(subject, one["subject"]) and one["event"] == event]
 
 
 def create_upgrade_and_destroy():
@@ -40,13 +37,10 @@ def create_upgrade_and_destroy():
 
 def test_nodes_boot_beside_the_cni_a_new_group_upgrades_them_and_the_cluster_goes_beside_the_nat(sandbox):
     sandbox.project(WITH_A_WORKLOAD)
-    hook = sandbox.write("slow/sitecustomize.py", SLOWER_CLOUD)
-    run = sandbox.call(create_upgrade_and_destroy, speed=120, env={"PYTHONPATH": str(hook.parent)})
+    run = sandbox.call(create_upgrade_and_destroy, speed=120, env=slowing(sandbox, "ADDON_INSTALL", "NAT_DELETE"))
     assert (run.status, run.hazards) == (0, []), run.output
 
-    def at(subject, event):
-        return [n for n, one in enumerate(run.journal) if re.match(subject, one["subject"]) and one["event"] == event]
-
+    at = partial(places, run)
     group, cni = "eks/nodegroup/", "eks/addon/shop-dev/vpc-cni"
     assert at(cni, "CREATING")[0] < at(group, "CREATING")[0]
     assert at(group, "ACTIVE")[1] < at(group, "DELETING")[0]
@@ -57,3 +51,20 @@ def test_nodes_boot_beside_the_cni_a_new_group_upgrades_them_and_the_cluster_goe
     assert at(group, "DELETED")[1] < at(cni, "DELETING")[0]
     assert at("eks/cluster/", "DELETING")[0] < at("ec2/nat", "deleted")[0]
     assert at(group, "CREATING")[0] < at(cni, "ACTIVE")[0]
+
+
+def auto_mode_up_and_down():
+    stack = Stack()
+    stack.describe({**SMALL, "node_pools": {}, "auto_mode": True})
+    stack.up()
+    assert stack.get("deployment", "web")["status"]["availableReplicas"] == 1
+    stack.preview("--expect-no-changes")
+    stack.destroy()
+
+
+def test_auto_modes_control_plane_starts_beside_the_nat_and_its_nodes_after_it(sandbox):
+    sandbox.project(WITH_A_WORKLOAD)
+    run = sandbox.call(auto_mode_up_and_down, env=slowing(sandbox, "NAT_CREATE"))
+    assert (run.status, run.hazards) == (0, []), run.output
+    at = partial(places, run)
+    assert at("eks/cluster/", "CREATING")[0] < at("ec2/nat", "available")[0] < at("node/", "registered")[0]

@@ -11,7 +11,6 @@ pytestmark = pytest.mark.engine
 
 SHAPES = {
     "fargate": {"node_pools": {}, "fargate_profiles": {"all": {"selectors": ["kube-system", "default"]}}},
-    "auto-mode": {"node_pools": {}, "auto_mode": True},
     "cilium-and-irsa": {"addons": {"cilium": {}, "aws-efs-csi-driver": {"identity": {"mode": "irsa"}}}},
 }
 
