@@ -37,7 +37,9 @@ def create_upgrade_and_destroy():
 
 def test_nodes_boot_beside_the_cni_a_new_group_upgrades_them_and_the_cluster_goes_beside_the_nat(sandbox):
     sandbox.project(WITH_A_WORKLOAD)
-    run = sandbox.call(create_upgrade_and_destroy, speed=120, env=slowing(sandbox, "ADDON_INSTALL", "NAT_DELETE"))
+    run = sandbox.call(
+        create_upgrade_and_destroy, speed=120, env=slowing(sandbox, "ADDON_INSTALL", "NAT_DELETE", seconds=900)
+    )
     assert (run.status, run.hazards) == (0, []), run.output
 
     at = partial(places, run)
@@ -64,7 +66,7 @@ def auto_mode_up_and_down():
 
 def test_auto_modes_control_plane_starts_beside_the_nat_and_its_nodes_after_it(sandbox):
     sandbox.project(WITH_A_WORKLOAD)
-    run = sandbox.call(auto_mode_up_and_down, env=slowing(sandbox, "NAT_CREATE"))
+    run = sandbox.call(auto_mode_up_and_down, env=slowing(sandbox, "NAT_CREATE", seconds=540))
     assert (run.status, run.hazards) == (0, []), run.output
     at = partial(places, run)
     assert at("eks/cluster/", "CREATING")[0] < at("ec2/nat", "available")[0] < at("node/", "registered")[0]

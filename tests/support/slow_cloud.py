@@ -6,10 +6,12 @@ import sys
 if "firstup_sandbox.cloud" in sys.orig_argv:
     from firstup_sandbox.core import delays
 
-    vars(delays).update(dict.fromkeys({names}, delays.Delay(900, 900, 900)))
+    vars(delays).update(dict.fromkeys({names}, delays.Delay(*[{seconds}] * 3)))
 """
 
 
-def slowing(sandbox, *names):
+def slowing(sandbox, *names, seconds):
     """The `env` for a run."""
-    return {"PYTHONPATH": str(sandbox.write("slow/sitecustomize.py", _HOOK.format(names=names)).parent)}
+    return {
+        "PYTHONPATH": str(sandbox.write("slow/sitecustomize.py", _HOOK.format(names=names, seconds=seconds)).parent)
+    }
