@@ -22,6 +22,8 @@ from firstup.cli.sandbox import SANDBOX_FAILED
 from firstup.errors import FirstupError
 from firstup.timeline import Step
 from firstup_policies import Config, Finding, InputError, Report, check, graph_of, read_json
+from firstup_policies.stack.machines import MACHINES
+from firstup_policies.stack.types import EKS_CLUSTER, NODE_GROUP
 
 Verdict = Literal["clean", "incomplete", "bad"]
 Ending = Literal["ok", "failed", "timed out", "not run"]
@@ -47,8 +49,6 @@ _LAST_LINES = 12
 _KEPT_LINES = 4
 # So a failure of such a finding's resource with no hazard has another cause.
 _SHOWN_BY_A_HAZARD = ("role-used-before-policy", "nodes-before-egress")
-_EKS_CLUSTER, _NODE_GROUP = "aws:eks/cluster:Cluster", "aws:eks/nodeGroup:NodeGroup"
-_MACHINES = ("aws:ec2/instance:Instance", "aws:autoscaling/group:Group", "aws:cloudformation/stack:Stack")
 _CLUSTER_TOO_LATE = ("cluster-named-by-string", "ambient-kubeconfig")
 
 
@@ -150,7 +150,7 @@ def _missing_cluster(
 def missing_nodes(hazards: Sequence[Hazard], steps: Sequence[Step]) -> str | None:
     """With such nodes alone, pods stay pending under any timing."""
     types, names = {step.type for step in steps}, {hazard.name for hazard in hazards}
-    has_only_own = types & set(_MACHINES) and _EKS_CLUSTER in types and _NODE_GROUP not in types
+    has_only_own = types & set(MACHINES) and EKS_CLUSTER in types and NODE_GROUP not in types
     return OWN_NODES if has_only_own and names and names <= {"addon-degraded", "object-not-ready"} else None
 
 
