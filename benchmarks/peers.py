@@ -13,42 +13,45 @@ from typing import Any
 
 import yaml
 
+from benchmarks import phases
 from benchmarks.harness import in_sandbox, journal, plain_project, print_table, pulumi, seconds_of, shipped_project
 from firstup_sandbox.core import delays
 from firstup_sandbox.plugins.polling import AWS
 
 OURS, NEW_GROUP, MODULE, PULUMI_EKS = "firstup", "firstup, by a new group", "terraform-aws-eks", "pulumi-eks"
 # The longest chain that no correct order can avoid. Each of its three resources is noticed at the provider's next look.
-FLOOR = sum(
-    AWS.noticed_after(sum(delay.typical for delay in step))
-    for step in ([delays.CLUSTER_CREATE], [delays.NODE_BOOT, delays.POD_START], [delays.ADDON_INSTALL])
-)
+_UNAVOIDABLE = {
+    "The control plane": [delays.CLUSTER_CREATE],
+    "The node group": [delays.NODE_BOOT, delays.POD_START],
+    "CoreDNS": [delays.ADDON_INSTALL],
+}
+FLOOR = [AWS.noticed_after(sum(delay.typical for delay in _UNAVOIDABLE.get(name, ()))) for name in phases.NAMES]
 _UPGRADE_SPEED, _UPGRADE_NODES = 2, 20
 _MODULE_PAUSE = 30
 _STAGGER_SECONDS = 25  # So that no two runs start their programs or API servers together.
 
 
-def create_and_destroy(program: str) -> dict[str, float]:
+def create_and_destroy(program: str) -> dict[str, list[float]]:
     folder = _project(program, size=2, speed=1)
     # The simulator loads its libraries on first use, which a real cloud would not charge for.
     pulumi(folder, "preview")
     for call in ("iam list-roles", "ec2 describe-vpcs", "logs describe-log-groups"):
         subprocess.run(["aws", *call.split()], check=True, capture_output=True)
-    took = {"create": seconds_of(lambda: pulumi(folder, "up", "--yes"))}
+    took = {"create": phases.phases_of_up(folder)}
     _require_ready(program, "1.35")
     if program != PULUMI_EKS:
-        took["destroy"] = seconds_of(lambda: pulumi(folder, "destroy", "--yes"))
+        took["destroy"] = [seconds_of(lambda: pulumi(folder, "destroy", "--yes"))]
     return took
 
 
-def upgrade(program: str) -> dict[str, float]:
+def upgrade(program: str) -> dict[str, list[float]]:
     folder = _project(program, size=_UPGRADE_NODES, speed=_UPGRADE_SPEED)
     pulumi(folder, "up", "--yes", "--skip-preview")
     key = "version" if program == MODULE else "firstup:cluster.version"
     pulumi(folder, "config", "set", "--path", key, "1.36")
-    seconds = seconds_of(lambda: pulumi(folder, "up", "--yes"))
+    parts = phases.phases_of_up(folder)
     _require_ready(program, "1.36")
-    return {"upgrade": seconds * _UPGRADE_SPEED}
+    return {"upgrade": [seconds * _UPGRADE_SPEED for seconds in parts]}
 
 
 def _project(program: str, *, size: int, speed: float) -> Path:
@@ -90,8 +93,9 @@ def main() -> int:
         for function, program, speed in runs:
             started.append((program, threads.submit(in_sandbox, function, program, speed=speed)))
             time.sleep(_STAGGER_SECONDS)
-        took = {(step, program): seconds for program, run in started for step, seconds in run.result().items()}
-    took["create", "the floor"] = FLOOR
+        parts = {(step, program): seconds for program, run in started for step, seconds in run.result().items()}
+    parts["create", "the floor"] = FLOOR
+    took = {run: sum(seconds) for run, seconds in parts.items()}
     targets = [
         ("create", OURS, PULUMI_EKS, 0.55),
         ("create", OURS, MODULE, 0.97),
@@ -108,6 +112,14 @@ def main() -> int:
         )
         is_missed |= ratio > target
     print_table(("Step", "Program", "Time", "Against", "Time", "Ratio", "Target"), rows)
+    close = [
+        ("create", "the floor"),
+        *((step, program) for step in ("create", "upgrade") for program in (OURS, MODULE)),
+    ]
+    print_table(
+        ("Phase", *(f"{step}: {program}" for step, program in close)),
+        [(name, *(f"{parts[run][index]:.1f} s" for run in close)) for index, name in enumerate(phases.NAMES)],
+    )
     return int(is_missed)
 
 
