@@ -8,6 +8,7 @@ from firstup._support.status import Failed, Ready
 from firstup.clusters.drain import DrainCleanup
 from firstup.gates.base import GateRun
 from firstup.gates.nodes import NodesCheck
+from firstup.kube import eviction_batches
 from firstup.kube.drain import budgets_of
 from tests.gates.objects import node
 from tests.support.api_server import ApiServer
@@ -23,10 +24,22 @@ def pod(name, on="a", phase="Running", tolerations=(), **metadata):
     return {"metadata": metadata, "spec": {"nodeName": on, "tolerations": tolerations}, "status": {"phase": phase}}
 
 
+def replica(app, number, on="a", ready="True"):
+    owners = [{"kind": "ReplicaSet", "uid": app, "controller": True}]
+    made = pod(f"{app}-{number}", on, labels={"app": app}, ownerReferences=owners)
+    made["status"]["conditions"] = [{"type": "Ready", "status": ready}]
+    return made
+
+
 class Cluster:
     def __init__(self):
         self.nodes = {name: node(name) for name in "ab"}
         self.pods, self.refusals, self.writes = [], {}, []
+
+    def evicted(self):
+        """Since the last call."""
+        names, self.writes = [one.removeprefix("evict ") for one in self.writes if one.startswith("evict ")], []
+        return names
 
     def __call__(self, path, body):
         url = urlsplit(path)
@@ -44,7 +57,7 @@ class Cluster:
         on = parse_qs(url.query).get("fieldSelector", [""])[0].rpartition("=")[2]
         items = {
             "nodes": list(self.nodes.values()),
-            "pods": [one for one in self.pods if one["spec"]["nodeName"] == on],
+            "pods": [one for one in self.pods if on in ("", one["spec"]["nodeName"])],
             "poddisruptionbudgets": [budget("db"), budget("web")],
         }
         return 200, {"items": items[last], "metadata": {}}
@@ -77,6 +90,53 @@ def test_a_pod_that_may_not_go_is_named_and_only_progress_moves_the_deadline(clu
     assert [one.restarts_deadline for one in looks] == [True, True, False]
     assert looks[-1].seen == "1 pod still to move: shop/db"
     assert f"{refusal[1]['message']} It is under the disruption budget db. The nodes stay" in looks[-1].cause
+
+
+@pytest.mark.parametrize(("replicas", "batches"), [(1, [1]), (2, [1, 1]), (3, [1, 1, 1]), (4, [2, 2]), (7, [3, 3, 1])])
+def test_a_workload_without_a_budget_moves_a_third_at_a_time_as_its_replacements_turn_ready(cluster, replicas, batches):
+    cluster.pods = [replica("api", n, on="ab"[n % 2]) for n in range(replicas)]
+    with cleaning_up(DrainCleanup, cluster.job) as look:
+        for size in batches:
+            look()
+            gone = cluster.evicted()
+            assert len(gone) == size
+            cluster.pods += [replica("api", f"for-{name}", on="new", ready="False") for name in gone]
+            look()
+            assert cluster.evicted() == []
+            cluster.pods[-size:] = [replica("api", f"for-{name}", on="new") for name in gone]
+        assert isinstance(look(), Ready)
+
+
+def test_a_budget_sets_its_own_pace_and_a_pod_that_does_not_serve_goes_at_once(cluster):
+    cluster.pods = [replica(app, n) for app in ("web", "api") for n in range(3)] + [replica("api", 3, ready="False")]
+    with cleaning_up(DrainCleanup, cluster.job) as look:
+        look()
+        assert cluster.evicted() == ["web-0", "web-1", "web-2", "api-0", "api-3"]
+        cluster.pods.append(replica("api", 4, on="new"))
+        look()
+    assert cluster.evicted() == ["api-1"], "the one that never served need not come back"
+
+
+def test_replicas_on_other_pools_count(cluster):
+    cluster.pods = [replica("api", n, on="a" if n < 2 else "other") for n in range(6)]
+    with cleaning_up(DrainCleanup, cluster.job) as look:
+        look()
+    assert cluster.evicted() == ["api-0", "api-1"]
+
+
+def test_replacements_that_never_start_delay_the_drain_but_cannot_fail_it(cluster, monkeypatch):
+    cluster.pods = [replica("api", n) for n in range(3)]
+    with cleaning_up(DrainCleanup, cluster.job) as look:
+        assert [look().restarts_deadline for _ in range(3)] == [True] * 3
+        assert cluster.evicted() == ["api-0"]
+        monkeypatch.setattr(eviction_batches, "PATIENCE_SECONDS", 0)
+        assert [isinstance(look(), Ready) for _ in range(3)] == [False, False, True]
+
+
+def test_a_refused_batch_runs_into_the_deadline(cluster):
+    cluster.pods, cluster.refusals = [replica("api", n) for n in range(3)], {"api-0": (400, {"message": "Denied."})}
+    with cleaning_up(DrainCleanup, cluster.job) as look:
+        assert [look().restarts_deadline for _ in range(3)] == [True, False, False]
 
 
 def test_pods_that_cannot_move_or_serve_nobody_hold_nothing_up(cluster):

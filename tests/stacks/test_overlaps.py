@@ -1,12 +1,14 @@
 """Steps that need not wait for each other do not, as the order of the cloud's journal shows."""
 
+import contextlib
 import json
 import re
+import subprocess
 from functools import partial
 
 import pytest
 
-from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD
+from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD, deployment
 from tests.support.budgets import budget
 from tests.support.processes import shell
 from tests.support.slow_cloud import slowing
@@ -19,6 +21,20 @@ def places(run, subject, event):
     return [n for n, one in enumerate(run.journal) if re.match(subject, one["subject"]) and one["event"] == event]
 
 
+@contextlib.contextmanager
+def available_replicas(stack, name):
+    """Afterwards, the list has each number that the Deployment reported meanwhile."""
+    command = ["kubectl", f"--kubeconfig={stack.name}.kubeconfig", "get", "deployment", name, "--watch"]
+    command.append('--output=jsonpath={.status.availableReplicas}{"\\n"}')
+    counts = []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watch:
+        try:
+            yield counts
+        finally:
+            watch.terminate()
+        counts += [int(line.strip() or 0) for line in watch.stdout]
+
+
 def create_upgrade_and_destroy():
     stack, pools = Stack(), {"system": {"size": 3, "upgrade": "new-group"}}
     stack.describe({**SMALL, "node_pools": pools})
@@ -26,9 +42,12 @@ def create_upgrade_and_destroy():
     assert not json.loads(shell("python", "-m", "firstup", "check", "--format=json", "-", stdin=stack.export()))[
         "findings"
     ]
-    stack.apply(budget("web", maxUnavailable=1))
+    stack.apply(budget("web", maxUnavailable=1), deployment("no-budget", 3))
+    stack.kubectl("rollout", "status", "deployment/no-budget", "--timeout=120s")
     stack.describe({**SMALL, "node_pools": pools, "version": "1.35"})
-    stack.up()
+    with available_replicas(stack, "no-budget") as counts:
+        stack.up()
+    assert min(counts) == 2
     assert "replace NodeGroup shop-system" in stack.changes()
     versions = [node["status"]["nodeInfo"]["kubeletVersion"][:5] for node in stack.get("nodes")["items"]]
     assert versions == ["v1.35"] * 3

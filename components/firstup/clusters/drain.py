@@ -17,6 +17,7 @@ from firstup.gates.resource import Gate
 from firstup.gates.skipping import SKIP_VARIABLE
 from firstup.kube import drain
 from firstup.kube.client import KubeClient
+from firstup.kube.eviction_batches import EvictionBatches, serving_owner
 from firstup.kube.faults import ApiFault
 from firstup.kube.nodes import cordon, selector_of
 from firstup.kube.objects import Object, is_leaving
@@ -63,6 +64,7 @@ class DrainCleanup(OnCluster, Cleanup, Guard):
         self._selector = selector_of(self.labels)
         self._first_pods: dict[str, set[str]] = {}
         self._fewest = math.inf
+        self._batches = EvictionBatches()
 
     @classmethod
     def to_store(cls, gate: GateRun) -> Condition:
@@ -90,7 +92,9 @@ class DrainCleanup(OnCluster, Cleanup, Guard):
             cordon(client, node, self._selector)
         living = [node["metadata"]["name"] for node in nodes if not drain.is_dead(node)]
         pods = [pod for name in living for pod in self._pods_on(client, name)]
-        refusals = {drain.pod_name(pod): why for pod in pods if not is_leaving(pod) and (why := _evict(client, pod))}
+        held = self._held_back(client, pods)
+        due = [pod for pod in pods if not is_leaving(pod) and drain.pod_name(pod) not in held]
+        refusals = {drain.pod_name(pod): why for pod in due if (why := _evict(client, pod))}
         if refusals:
             first = next(pod for pod in pods if drain.pod_name(pod) == min(refusals))
             refusals[min(refusals)] += _budgets_note(client, first)
@@ -99,7 +103,18 @@ class DrainCleanup(OnCluster, Cleanup, Guard):
             return status
         # A large pool behind tight budgets takes long, so the deadline is for the next pod.
         has_moved, self._fewest = len(pods) < self._fewest, min(len(pods), self._fewest)
-        return replace(status, cause=f"{status.cause} The nodes stay, cordoned.".strip(), restarts_deadline=has_moved)
+        is_own_pause = bool(held and not refusals)
+        cause = f"{status.cause} The nodes stay, cordoned.".strip()
+        return replace(status, cause=cause, restarts_deadline=has_moved or is_own_pause)
+
+    def _held_back(self, client: KubeClient, pods: list[Object]) -> set[str]:
+        held: list[Object] = []
+        for namespace in sorted({pod["metadata"]["namespace"] for pod in pods if serving_owner(pod)}):
+            budgets = _budgets_in(client, namespace)
+            here = [pod for pod in pods if pod["metadata"]["namespace"] == namespace]
+            if unguarded := [pod for pod in here if not drain.budgets_of(pod, budgets)]:
+                held += self._batches.held_back(unguarded, client.items(f"/api/v1/namespaces/{namespace}/pods"))
+        return set(map(drain.pod_name, held))
 
     def _pods_on(self, client: KubeClient, node: str) -> list[Object]:
         pods = drain.tenants(client.items("/api/v1/pods", fieldSelector=f"spec.nodeName={node}"))
@@ -129,6 +144,10 @@ def _evict(client: KubeClient, pod: Object) -> str | None:
     return None
 
 
+def _budgets_in(client: KubeClient, namespace: str) -> list[Object]:
+    return list(client.items(f"/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets"))
+
+
 def _budgets_note(client: KubeClient, pod: Object) -> str:
-    budgets = client.items(f"/apis/policy/v1/namespaces/{pod['metadata']['namespace']}/poddisruptionbudgets")
+    budgets = _budgets_in(client, pod["metadata"]["namespace"])
     return "".join(f" It is under the disruption budget {name}." for name in drain.budgets_of(pod, budgets))
