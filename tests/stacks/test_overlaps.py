@@ -10,8 +10,8 @@ import pytest
 
 from tests.stacks.pieces import SMALL, WITH_A_WORKLOAD, deployment
 from tests.support.budgets import budget
+from tests.support.cloud_delays import with_delays
 from tests.support.processes import shell
-from tests.support.slow_cloud import slowing
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.engine, pytest.mark.long]
@@ -57,7 +57,7 @@ def create_upgrade_and_destroy():
 def test_nodes_boot_beside_the_cni_a_new_group_upgrades_them_and_the_cluster_goes_beside_the_nat(sandbox):
     sandbox.project(WITH_A_WORKLOAD)
     run = sandbox.call(
-        create_upgrade_and_destroy, speed=120, env=slowing(sandbox, "ADDON_INSTALL", "NAT_DELETE", seconds=900)
+        create_upgrade_and_destroy, speed=120, env=with_delays(sandbox, ADDON_INSTALL=900, NAT_DELETE=900)
     )
     assert (run.status, run.hazards) == (0, []), run.output
 
@@ -85,7 +85,9 @@ def auto_mode_up_and_down():
 
 def test_auto_modes_control_plane_starts_beside_the_nat_and_its_nodes_after_it(sandbox):
     sandbox.project(WITH_A_WORKLOAD)
-    run = sandbox.call(auto_mode_up_and_down, env=slowing(sandbox, "NAT_CREATE", seconds=540))
+    # A node could boot long before the NAT gateway is there.
+    delays = with_delays(sandbox, NAT_CREATE=540, CLUSTER_CREATE=10, NODE_BOOT=10)
+    run = sandbox.call(auto_mode_up_and_down, speed=25, env=delays)
     assert (run.status, run.hazards) == (0, []), run.output
     at = partial(places, run)
     assert at("eks/cluster/", "CREATING")[0] < at("ec2/nat", "available")[0] < at("node/", "registered")[0]
