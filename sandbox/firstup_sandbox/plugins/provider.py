@@ -71,7 +71,7 @@ class Launch:
             else:
                 with clock.waiting():
                     is_met = condition()
-            if is_met:
+            if is_met and polling.confirmations:
                 self._pause_until(clock.now() + polling.confirmations * polling.longest_pause)
             if is_met or has_expired:
                 return bool(is_met)
