@@ -4,6 +4,7 @@ python -m tests.compatibility.record
 """
 
 import json
+import shutil
 import sys
 import tempfile
 from importlib.metadata import version
@@ -13,25 +14,28 @@ from firstup_policies.config_files import write_baseline
 from firstup_policies.rules import RULES
 from tests.compatibility import surface
 from tests.policies.recording import report_on
-from tests.support.sandbox import Sandbox, copy_shipped
+from tests.support.sandbox import REPOSITORY, Sandbox
 
 RELEASES = Path(__file__).with_name("releases")
 STACKS = ("eks", "kapsule", "kubeadm")
 
 
-def record_stack(stack, release):
+def record_stack(stack, source, record):
+    record.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         sandbox = Sandbox(Path(scratch))
-        copy_shipped(stack, sandbox.folder)
-        copy_shipped(stack, release)
+        for name in ("Pulumi.yaml", f"Pulumi.{stack}.yaml", "__main__.py"):
+            shutil.copy(source / name, sandbox.folder)
+            shutil.copy(source / name, record)
         run = sandbox.shell(f"pulumi stack init {stack}; pulumi up -y --skip-preview; pulumi stack export > state")
         if run.status:
             sys.exit(run.output)
         state = json.loads((sandbox.folder / "state").read_text())
     # Its secrets stay encrypted, with the sandbox's passphrase, and belong to a cluster that is gone.
     for resource in state["deployment"]["resources"]:
-        resource.pop("sourcePosition", None)
-    (release / f"{stack}.json").write_text(json.dumps(state, indent=1) + "\n")
+        for with_local_paths in ("sourcePosition", "stackTrace"):
+            resource.pop(with_local_paths, None)
+    (record / f"{stack}.json").write_text(json.dumps(state, indent=1) + "\n")
 
 
 def main():
@@ -44,7 +48,8 @@ def main():
     (release / "racy.txt").write_text(example)
     write_baseline(str(release / "baseline.json"), report_on(example, "later").findings)
     for stack in STACKS:
-        record_stack(stack, release)
+        record_stack(stack, REPOSITORY, release)
+    record_stack("dev", REPOSITORY / "examples/platform", release / "platform")
 
 
 if __name__ == "__main__":

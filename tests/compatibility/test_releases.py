@@ -13,12 +13,24 @@ from firstup.gates.kinds import kind_named
 from firstup.timeline.model import GATE_TYPE
 from firstup_policies.config_files import read_config
 from tests.compatibility import surface
-from tests.compatibility.record import RELEASES, STACKS
+from tests.compatibility.record import RELEASES
 from tests.compatibility.test_stored_inputs import PINS
 from tests.policies.recording import report_on
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
-each_stack = pytest.mark.parametrize("stack", STACKS)
+FIRST, *LATER = sorted(file.parent for file in RELEASES.rglob("Pulumi.yaml"))
+
+
+def name_of(path):
+    return "-".join(path.relative_to(RELEASES).parts)
+
+
+def stacks_of(project):
+    return sorted(file.name.split(".")[1] for file in project.glob("Pulumi.*.yaml"))
+
+
+def stored_resources(state):
+    return json.loads(state.read_text())["deployment"]["resources"]
 
 
 @each_release
@@ -35,11 +47,11 @@ def test_its_baseline_still_covers_its_findings(release):
     assert (report.findings, [entry.in_baseline for entry in report.suppressed]) == ([], [True])
 
 
-@each_release
-@each_stack
-def test_its_stored_gates_load(release, stack):
-    resources = json.loads((release / f"{stack}.json").read_text())["deployment"]["resources"]
-    gates = [one for one in resources if one["type"] == GATE_TYPE]
+@pytest.mark.parametrize(
+    "state", [project / f"{stack}.json" for project in (FIRST, *LATER) for stack in stacks_of(project)], ids=name_of
+)
+def test_its_stored_gates_load(state):
+    gates = [one for one in stored_resources(state) if one["type"] == GATE_TYPE]
     assert gates
     for gate in gates:
         provider = pickle.loads(base64.b64decode(gate["outputs"]["__provider"]))
@@ -48,28 +60,28 @@ def test_its_stored_gates_load(release, stack):
         assert isinstance(kind.load(GateRun(gate["outputs"]["condition"], {})), kind)
 
 
+# Later states were written by a newer engine than the oldest.
+@pytest.mark.parametrize("project", [pytest.param(FIRST, marks=pytest.mark.oldest_engine), *LATER], ids=name_of)
 @pytest.mark.engine
-@pytest.mark.oldest_engine
-@each_release
-def test_its_state_previews_only_the_pinned_changes(release, sandbox):
-    shutil.copytree(release, sandbox.folder, dirs_exist_ok=True)
+def test_its_state_previews_only_the_pinned_changes(project, sandbox):
+    shutil.copytree(project, sandbox.folder, dirs_exist_ok=True)
     run = sandbox.shell(f"""
-        for stack in {" ".join(STACKS)}; do
+        for stack in {" ".join(stacks_of(project))}; do
             pulumi stack init $stack
             pulumi stack import --file $stack.json
             pulumi preview --json --show-sames > $stack-plan.json
         done
     """)
     assert run.status == 0, run.output
-    for stack in STACKS:
+    for stack in stacks_of(project):
         steps = json.loads((sandbox.folder / f"{stack}-plan.json").read_text())["steps"]
-        stored = json.loads((release / f"{stack}.json").read_text())["deployment"]["resources"]
+        stored = stored_resources(project / f"{stack}.json")
         kept = {step["urn"] for step in steps if step["op"] in ("same", "update", "read")}
         assert [one["urn"] for one in stored if one["urn"] not in kept and "::default" not in one["urn"]] == []
         assert [(step["op"], step["urn"]) for step in steps if "replace" in step["op"] or "delete" in step["op"]] == []
-        assert sorted(map(_change, (step for step in steps if step["op"] in ("create", "update")))) == (
-            (PINS / f"{stack}-from-{release.name}.txt").read_text().splitlines()
-        )
+        pin = PINS / f"{stack}-from-{name_of(project)}.txt"
+        changes = sorted(map(_change, (step for step in steps if step["op"] in ("create", "update"))))
+        assert changes == (pin.read_text().splitlines() if pin.exists() else [])
 
 
 def _change(step):
