@@ -4,6 +4,7 @@ import pkgutil
 from importlib.util import find_spec
 from typing import Any
 
+from firstup._support.importing import importing
 from firstup._support.installation import install_advice
 from firstup.errors import MissingExtraError
 
@@ -29,7 +30,8 @@ def load(target: str) -> Any:
     # The whole extra, or a missing client library would show only once a gate runs, minutes into a deployment.
     if extra := _EXTRAS.get(target.partition(":")[0].split(".")[1]):
         require(extra)
-    return pkgutil.resolve_name(target)
+    with importing():
+        return pkgutil.resolve_name(target)
 
 
 def require(extra: str) -> None:

@@ -1,16 +1,15 @@
 """A module like `pulumi_aws.ec2` loads on first use, and meanwhile looks empty to every other thread."""
 
 import contextlib
-import threading
 
 import pulumi_kubernetes as k8s
 
-_lock = threading.Lock()
+from firstup._support.importing import importing
 
 
 def load_provider_modules() -> None:
     """Load the modules that firstup's components use, before two programs can reach one of them at once."""
-    with _lock:
+    with importing():
         _load(k8s.helm.v3, k8s.meta.v1)
         with contextlib.suppress(ImportError):
             import pulumi_aws as aws

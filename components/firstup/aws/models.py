@@ -5,6 +5,8 @@ import re
 import unicodedata
 from typing import Any
 
+from firstup._support.importing import importing
+
 # Python's `re` knows no Unicode classes, so each character is first replaced by an ASCII one of its class.
 _CLASSES = {"L": ("A-Za-z", "a"), "N": ("0-9", "0"), "Z": (" ", " ")}
 
@@ -26,6 +28,7 @@ def fits_pattern(service: str, shape: str, text: str) -> bool:
 
 @functools.cache
 def _shapes(service: str) -> dict[str, Any]:
-    from botocore.loaders import Loader
+    with importing():
+        from botocore.loaders import Loader
 
     return dict(Loader().load_service_model(service, "service-2")["shapes"])

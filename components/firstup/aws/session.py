@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import botocore.exceptions
 
+from firstup._support.importing import importing
 from firstup._support.status import BACK_OFF_SECONDS, Failed, Status, Waiting, throttled_status
 from firstup._support.text import sentence
 from firstup.aws.proxies import proxies_for
@@ -102,8 +103,9 @@ class Aws:
         return self._session_with(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"])
 
     def _session_with(self, key: str | None, secret: str | None, token: str | None) -> boto3.Session:
-        import boto3
-        import botocore.session
+        with importing():
+            import boto3
+            import botocore.session
 
         core = botocore.session.Session()
         core.register_component("data_loader", _service_models())
@@ -120,7 +122,8 @@ class Aws:
 
 
 def _config(**settings: Any) -> Config:
-    from botocore.config import Config
+    with importing():
+        from botocore.config import Config
 
     # The gate's loop owns retrying.
     return Config(connect_timeout=5, read_timeout=15, retries={"total_max_attempts": 1}, **settings)
@@ -129,7 +132,8 @@ def _config(**settings: Any) -> Config:
 @functools.cache
 def _service_models() -> Any:
     """Shared, since parsing EC2's model takes longer than calling it."""
-    import botocore.session
+    with importing():
+        import botocore.session
 
     return botocore.session.Session().get_component("data_loader")
 

@@ -9,6 +9,7 @@ import pulumi
 
 from firstup._pulumi import project
 from firstup._support.extras import extra_for, require
+from firstup._support.importing import importing
 from firstup.clusters.base import Cluster
 from firstup.clusters.existing import ExistingCluster, ExistingClusterArgs
 from firstup.clusters.stack_guard import stack_guard
@@ -112,18 +113,21 @@ def classes_of(kind: str) -> tuple[Callable[[str, Any, pulumi.ResourceOptions | 
     if extra := extra_for(kind):
         require(extra)
     if kind == "eks":
-        from firstup.eks.args import EksClusterArgs
-        from firstup.eks.cluster import EksCluster
+        with importing():
+            from firstup.eks.args import EksClusterArgs
+            from firstup.eks.cluster import EksCluster
 
         return EksCluster, EksClusterArgs
     if kind == "kapsule":
-        from firstup.kapsule.args import KapsuleClusterArgs
-        from firstup.kapsule.cluster import KapsuleCluster
+        with importing():
+            from firstup.kapsule.args import KapsuleClusterArgs
+            from firstup.kapsule.cluster import KapsuleCluster
 
         return KapsuleCluster, KapsuleClusterArgs
     if kind == "kubeadm":
-        from firstup.kubeadm.args import KubeadmClusterArgs
-        from firstup.kubeadm.cluster import KubeadmCluster
+        with importing():
+            from firstup.kubeadm.args import KubeadmClusterArgs
+            from firstup.kubeadm.cluster import KubeadmCluster
 
         return KubeadmCluster, KubeadmClusterArgs
     return ExistingCluster, ExistingClusterArgs

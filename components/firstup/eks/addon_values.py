@@ -7,6 +7,7 @@ from typing import Any
 
 import pulumi
 
+from firstup._support.importing import importing
 from firstup.addons.context import AddonInstall
 from firstup.aws.preflight import ask_aws
 from firstup.aws.session import Aws
@@ -75,9 +76,10 @@ def _default_version(eks: Any, addon: str, kubernetes: str) -> str | None:
 
 def faults(values: Any, schema_text: str) -> Iterator[tuple[list[str | int], str, bool]]:
     """Each with its path, and whether EKS is sure to refuse it. No message repeats a value."""
-    from jsonschema import Draft7Validator, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
+    with importing():
+        from jsonschema import Draft7Validator, validators
+        from referencing import Registry
+        from referencing.exceptions import Unresolvable
 
     try:
         schema = json.loads(schema_text)

@@ -9,6 +9,7 @@ import pulumi
 import pulumi_aws as aws
 
 from firstup._pulumi.edges import before_the_end, child_of
+from firstup._support.importing import importing
 from firstup._support.merge import merged
 from firstup.addons.catalog import Data, OnEks
 from firstup.addons.context import AddonInstall, Installed, WithManagedAddons
@@ -150,7 +151,8 @@ class EksContext(WithManagedAddons):
         )
 
     def add_workload_identity(self, name: str, args: WorkloadIdentityArgs, opts: pulumi.ResourceOptions) -> Any:
-        from firstup.eks.workload_identity import WorkloadIdentity
+        with importing():
+            from firstup.eks.workload_identity import WorkloadIdentity
 
         return WorkloadIdentity(name, args, opts, cluster=self)
 

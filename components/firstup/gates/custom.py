@@ -14,6 +14,7 @@ import pulumi
 import pydantic
 import pydantic_core
 
+from firstup._support.importing import importing
 from firstup._support.status import Failed, Status, Waiting
 from firstup._support.text import sentence
 from firstup.errors import ConfigError
@@ -98,7 +99,9 @@ class CustomCheck(Check):
     def _own(self) -> Check:
         if (folder := self.notes.get("folder")) and folder not in sys.path:
             sys.path.append(folder)
-        own: Check = pydantic.TypeAdapter(pkgutil.resolve_name(self.check)).validate_json(self.fields)
+        with importing():
+            kind = pkgutil.resolve_name(self.check)
+        own: Check = pydantic.TypeAdapter(kind).validate_json(self.fields)
         return own
 
     def _told(self, error: Exception) -> str:

@@ -15,6 +15,7 @@ from urllib.parse import urlencode, urlsplit
 
 import urllib3.exceptions
 
+from firstup._support.importing import importing
 from firstup.kube.faults import ApiFault, Kind
 from firstup.kube.login import Credentials, Login
 from firstup.kube.watch import Watches
@@ -121,7 +122,8 @@ class KubeClient:
 
     @contextlib.contextmanager
     def _reply(self, method: str, path: str, body: Json | None, query: Mapping[str, object]) -> Iterator[Any]:
-        from kubernetes.client.exceptions import ApiException
+        with importing():
+            from kubernetes.client.exceptions import ApiException
 
         with self._signing_in:
             login = self._login = self._login or self._find_login()
@@ -151,8 +153,9 @@ class KubeClient:
         return self._credentials
 
     def _connect(self, login: Login, credentials: Credentials) -> Any:
-        from kubernetes.client.configuration import Configuration
-        from kubernetes.client.rest import RESTClientObject
+        with importing():
+            from kubernetes.client.configuration import Configuration
+            from kubernetes.client.rest import RESTClientObject
 
         settings = Configuration(host=login.server, ca_cert_data=login.authority, proxy=login.proxy)
         settings.retries = False  # the gate's loop owns retrying

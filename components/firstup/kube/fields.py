@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from firstup._support.importing import importing
 from firstup.kube.objects import CUSTOM_WAVE, Object, wave
 
 _COLLECTION = re.compile(r"(List\[|Dict\[str, )(.+)\]")
@@ -46,7 +47,8 @@ def _unknown_in(value: Any, type_name: str, path: str) -> Iterator[UnknownField]
 def _field_types(type_name: str) -> dict[str, str]:
     """Empty for what is no model, such as a free-form object or a kind that the client does not know."""
     # On use, since a program without manifests need not wait for it.
-    from kubernetes.client import models
+    with importing():
+        from kubernetes.client import models
 
-    model: Any = getattr(models, type_name, None)
+        model: Any = getattr(models, type_name, None)
     return {name: model.openapi_types[key] for key, name in getattr(model, "attribute_map", {}).items()}

@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from firstup._support.importing import importing
 from firstup.kube.faults import ApiFault
 
 _RENEW_EARLY = timedelta(minutes=1)
@@ -124,9 +125,10 @@ def _read(path: str | None) -> str | None:
 
 
 def _command(settings: Mapping[str, Any]) -> Callable[[], Credentials]:
-    from kubernetes.config.config_exception import ConfigException
-    from kubernetes.config.exec_provider import ExecProvider
-    from kubernetes.config.kube_config import ConfigNode
+    with importing():
+        from kubernetes.config.config_exception import ConfigException
+        from kubernetes.config.exec_provider import ExecProvider
+        from kubernetes.config.kube_config import ConfigNode
 
     def run() -> Credentials:
         try:

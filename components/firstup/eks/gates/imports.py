@@ -1,5 +1,6 @@
 """Loads what an EKS cluster's gates will need, while the cloud is busy with something else."""
 
+from firstup._support.importing import importing
 from firstup._support.status import Ready, Status
 from firstup.gates.base import Check
 
@@ -8,7 +9,8 @@ class ImportsCheck(Check):
     once = True
 
     def run(self) -> Status:
-        import boto3  # noqa: F401
-        import kubernetes.client.rest  # noqa: F401
+        with importing():
+            import boto3  # noqa: F401
+            import kubernetes.client.rest  # noqa: F401
 
         return Ready("the gates can run")
