@@ -31,7 +31,11 @@ def follow(edges, *, with_gates=False):
             declared[key].set_result(_gated(args) if with_gates and args.name in _INTERCEPTED else args.resource)
         if key not in edges:
             return None
-        more = pulumi.ResourceOptions(depends_on=[declared[need] for need in edges[key]])
+        needs = [declared[need] for need in edges[key]]
+        if with_gates and any(kind.endswith(":AccessPolicyAssociation") for kind, _ in edges[key]):
+            after_grant = pulumi.ResourceOptions(depends_on=needs)
+            needs = [firstup.ApiGate("api", kubeconfig=args.props["kubeconfig"], opts=after_grant)]
+        more = pulumi.ResourceOptions(depends_on=needs)
         return pulumi.ResourceTransformationResult(args.props, pulumi.ResourceOptions.merge(args.opts, more))
 
     pulumi.runtime.register_stack_transformation(transform)

@@ -8,6 +8,7 @@ from firstup_policies import check, graph_of, read_json
 from tests.policies.advised import edges_of
 from tests.policies.engine_runs import preview_each
 from tests.policies.recording import VIEWS, brief, name_in, report_on
+from tests.support.cloud_delays import with_delays
 from tests.support.sandbox import REPOSITORY, SHARED_CASES
 
 EXPORTS = SHARED_CASES.parent / "exports"
@@ -94,7 +95,10 @@ def test_the_advised_edges_bring_the_program_up_clean(case, sandbox):
         pytest.skip(CANNOT_COME_UP[case])
     sandbox.project((advised(case, with_gates=True) or program_of(case, True)).replace(*WITH_A_CLUSTER_NAME))
     flags = "--yes --skip-preview"
-    run = sandbox.shell(f"pulumi stack init dev; pulumi up {flags}; pulumi destroy {flags}", speed=200, seed=1)
+    # On the fast clock, a grant would work before a provider has started.
+    env = with_delays(sandbox, ACCESS_TAKES_EFFECT=2000) if case == "access_not_granted" else None
+    script = f"pulumi stack init dev; pulumi up {flags}; pulumi destroy {flags}"
+    run = sandbox.shell(script, speed=200, seed=1, env=env)
     assert (run.status, run.hazards) == (0, []), run.output
 
 

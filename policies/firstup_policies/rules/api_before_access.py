@@ -5,7 +5,8 @@ from firstup_policies.stack.stack import Stack, gates, objects_not_after
 
 _HARM = (
     "The deployer has no rights until then, so the create may be refused with 401 or 403, which is not retried. "
-    "On destroy the grant can go first, and strand the object."
+    "On destroy the grant can go first, and strand the object. "
+    "A new grant takes some seconds to work, so also wait for a firstup.ApiGate that follows it."
 )
 
 
@@ -40,7 +41,9 @@ RULE = Rule(
         permissions from an access policy association. The API server refuses an object that is created before that
         association. On destroy, an object cannot be deleted once the association is gone.
 
-        If the kubeconfig names no role, a dependency on any association that grants write access is enough.
+        If the kubeconfig names no role, a dependency on any association that grants write access satisfies the rule.
+        EKS accepts an association some seconds before it takes effect, though. For the provider's first call to
+        succeed, put a `firstup.ApiGate` between the association and the provider.
     """,
     silent=(
         "The cluster's creator is an administrator, and the kubeconfig names no role to which the stack grants access.",
