@@ -16,6 +16,7 @@ from tests.compatibility import surface
 from tests.compatibility.record import RELEASES
 from tests.compatibility.test_stored_inputs import PINS
 from tests.policies.recording import report_on
+from tests.support.tools import needs_real_plugin
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
 FIRST, *LATER = sorted(file.parent for file in RELEASES.rglob("Pulumi.yaml"))
@@ -60,8 +61,15 @@ def test_its_stored_gates_load(state):
         assert isinstance(kind.load(GateRun(gate["outputs"]["condition"], {})), kind)
 
 
-# Later states were written by a newer engine than the oldest.
-@pytest.mark.parametrize("project", [pytest.param(FIRST, marks=pytest.mark.oldest_engine), *LATER], ids=name_of)
+# The real Kubernetes plugin wrote the later states, with defaults that the stand-in would see as changes.
+@pytest.mark.parametrize(
+    "project",
+    [
+        pytest.param(FIRST, marks=pytest.mark.oldest_engine),
+        *(pytest.param(project, marks=needs_real_plugin) for project in LATER),
+    ],
+    ids=name_of,
+)
 @pytest.mark.engine
 def test_its_state_previews_only_the_pinned_changes(project, sandbox):
     shutil.copytree(project, sandbox.folder, dirs_exist_ok=True)
